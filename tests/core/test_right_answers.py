@@ -59,3 +59,14 @@ def test_counting_each_face_of_exploding_dice():
     assert all(abs(odds.probability(n) - cut.get(n, 0)) <= F(3, 216) for n in range(1, 12))
     # No face shows twice: there is no six, or one that explodes into a fourth face.
     assert 0 <= F(5 * 4 * 3, 216) + F(3 * 5 * 4 * 3, 1296) - odds[1] <= odds.unresolved
+
+
+@pytest.mark.parametrize(
+    ("outer", "odds"),
+    [
+        ("repeat a = 0 limit 1 do {}", {1: F(1, 2), 2: F(1, 2)}),
+        ("repeat a = 0 until a >= 1 do {} yield steps", {1: 1}),
+    ],
+)
+def test_an_inner_loop_takes_no_steps_of_the_outer_loop(outer, odds):
+    assert oddsmith.evaluate(outer.format("(repeat b = a until b >= 1 do b + d2)")) == odds

@@ -40,7 +40,8 @@ if TYPE_CHECKING:
 def outermost_loop(program: Program, node: Loop) -> Site:
     """Its head. If it counts steps, whoever walks it does that, and works out the result."""
     head, inside = _head(program, node, Add(), Context({}), [])
-    if leaves.is_plain_loop(node):
+    program.counts_steps = not leaves.is_plain_loop(node)
+    if not program.counts_steps:
         done = program.lower(node.parts[-1], Add(), inside)
     else:
         read = list(varying(node.parts[-1], inside.environment).values())

@@ -95,6 +95,11 @@ class Program:
         self.counting: list[Site] = []
         """The heads of such loops."""
         self.lands_dice = False
+        self.counts_steps = False
+        """Whether each visit to a loop's head is counted as a step of the outermost loop.
+
+        An inner loop must then stay a leaf, or its own steps would be counted too.
+        """
         self.made_from: dict[Register, Iterable[Register]] = {}
         """For each `let` of a literal game that rolls nothing, what it reads."""
         self.linkage = Linkage(self)
@@ -285,7 +290,7 @@ class Program:
         if isinstance(node, Block):
             return self.block(node.lets, node.parts[-1], k, context)
         if isinstance(node, Loop):
-            opens = chooses(node) or (leaves.is_plain_loop(node) and leaves.enters_a_loop(node))
+            opens = chooses(node) or (leaves.enters_a_loop(node) and not self.counts_steps)
             return inner_loop(self, node, k, context) if opens else None
         k = self.shared(k, node.span)
         ways = [self.lower(way, k, context) for way in node.parts[1:]]
