@@ -9,7 +9,7 @@ import pytest
 import oddsmith
 
 RELEASED = Path(__file__).parents[1] / "released"
-SECOND = RELEASED / "be6ebd6"
+SECOND, THIRD = RELEASED / "be6ebd6", RELEASED / "7b207d0"
 
 
 def released(kind, folder=RELEASED):
@@ -30,7 +30,7 @@ def test_a_released_report_and_script_mean_what_their_file_does():
     assert released("report").notices == ()
 
 
-@pytest.mark.parametrize("folder", [RELEASED, SECOND])
+@pytest.mark.parametrize("folder", [RELEASED, SECOND, THIRD])
 def test_a_released_roll_opens(folder):
     assert released("roll", folder) == oddsmith.roll("4d6kh3", seed=1)
 
@@ -71,3 +71,28 @@ def test_its_errors_open():
     assert released("parse_error", SECOND).readings[0] == "4d6 keep highest 3"
     assert released("evaluation_error", SECOND).message == "this can divide by zero"
     assert released("limit_error", SECOND).limit == "outcomes"
+
+
+def test_a_script_and_a_report_of_the_third_release_mean_what_their_file_does():
+    fresh = oddsmith.load(THIRD / "game.dice").run()
+    assert released("script", THIRD).run() == fresh
+    assert released("report", THIRD).tables[1:] == fresh.tables[1:]
+    assert "≈17.64" in released("report", THIRD).render()
+    text = 'use "rules.dice"; let r = [1..3, 9]; d6 in r'
+    assert released("program", THIRD) == oddsmith.parse(text)
+
+
+def test_the_distributions_of_the_third_release_open():
+    assert released("exploding", THIRD).mean == Fraction(21, 5)
+    assert released("falling", THIRD)[10] == Fraction(1, 6)
+    assert released("words", THIRD)["hit"] == Fraction(1, 6)
+    assert released("estimate", THIRD).trials == 100
+    with pytest.raises(TypeError, match="no one truth"):
+        bool(released("comparison", THIRD))
+
+
+def test_the_small_things_of_the_third_release_open():
+    assert released("limits", THIRD) == oddsmith.Limits(seconds=2, states=99)
+    assert released("strategy", THIRD).all_positions
+    assert released("notice", THIRD).span.text
+    assert "the player" in str(released("played_roll", THIRD))
