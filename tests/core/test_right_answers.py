@@ -70,3 +70,17 @@ def test_counting_each_face_of_exploding_dice():
 )
 def test_an_inner_loop_takes_no_steps_of_the_outer_loop(outer, odds):
     assert oddsmith.evaluate(outer.format("(repeat b = a until b >= 1 do b + d2)")) == odds
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "repeat x = 0 limit 1 do choose([1, 2])",
+        "repeat x = 0 until x > 0 do choose([1, 2])",
+        "repeat x = 0 until x > 0 do (repeat y = x until y > 0 do d2 reroll any) yield steps",
+        "def f(n) = if n > 0 then n else f(choose([1, 2])); f(0)",
+    ],
+)
+def test_a_choice_in_a_loop_needs_a_game(source):
+    with pytest.raises(oddsmith.EvaluationError, match="needs a game"):
+        oddsmith.evaluate(source)

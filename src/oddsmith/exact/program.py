@@ -208,8 +208,12 @@ class Program:
         odds = self.expressions.of(node, context.environment, yields if lands else Yields.ODDS)
         return Jump(self.site(Kind.ROLL, node.span, then, register), odds)
 
+    def _chooses(self, node: Node) -> bool:
+        """Outside a game a choice stays in its leaf, which raises the error when it is reached."""
+        return self.is_game and chooses(node)
+
     def must_open(self, node: Node, context: Context) -> bool:
-        if chooses(node):
+        if self._chooses(node):
             return True
         if not any(procedure.recursive for procedure, _ in context.open):
             return False
@@ -263,17 +267,17 @@ class Program:
             return None
         if isinstance(node, (Branch, Block, Loop)):
             return self._control(node, k, context)
-        if self.is_game and isinstance(k, Add) and chooses(node):
+        if isinstance(k, Add) and self._chooses(node):
             if (code := self._rewards(node, k, context)) is not None:
                 return code
         lets: Lets = []
         if isinstance(node, Call):
-            if any(map(chooses, node.parts)):
+            if any(map(self._chooses, node.parts)):
                 rest = leaves.with_choices_named(node, lets)
                 return self.block(lets, rest, k, context)
             if (code := self.linkage.call(node, k, context)) is not None:
                 return code
-        if not chooses(node):
+        if not self._chooses(node):
             rest = leaves.with_rolls_named(node, lets)
             return self.block(lets, rest, k, context) if lets else None
         if (recursion := as_recursion(node)) is not None:
@@ -290,7 +294,7 @@ class Program:
         if isinstance(node, Block):
             return self.block(node.lets, node.parts[-1], k, context)
         if isinstance(node, Loop):
-            opens = chooses(node) or (leaves.enters_a_loop(node) and not self.counts_steps)
+            opens = self._chooses(node) or (leaves.enters_a_loop(node) and not self.counts_steps)
             return inner_loop(self, node, k, context) if opens else None
         k = self.shared(k, node.span)
         ways = [self.lower(way, k, context) for way in node.parts[1:]]
@@ -308,12 +312,12 @@ class Program:
                 return self.lower(node.parts[0], k, context)
         if not isinstance(k, Bind):
             return None
-        if node.operation is UNLANDED and chooses(node):
+        if node.operation is UNLANDED and self._chooses(node):
             return self.lower(node.parts[0], k._replace(lands=False), context)
         if node.operation is ops.UNPACK and k.unpacks:
             return self.lower(node.parts[0], k, context)
         if node.operation is ops.LIST and k.unpacks and len(node.parts) == len(k.registers):
-            if chooses(node) or not self.literal:
+            if self._chooses(node) or not self.literal:
                 return self.after(list(zip(k.registers, node.parts, strict=True)), k.then, context)
         return None
 
@@ -368,7 +372,7 @@ class Program:
         if not of_dice and varying(first, context.environment):
             return None
         for count in range(1, min(len(lets), _MOST_FOLDED if of_dice else 1) + 1):
-            if chooses(lets[count - 1][1]):
+            if self._chooses(lets[count - 1][1]):
                 break
             rest = Block(result.span, lets[count:], result)
             fixed = reads(rest).difference(varying(rest, context.environment))
