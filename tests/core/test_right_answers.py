@@ -84,3 +84,10 @@ def test_an_inner_loop_takes_no_steps_of_the_outer_loop(outer, odds):
 def test_a_choice_in_a_loop_needs_a_game(source):
     with pytest.raises(oddsmith.EvaluationError, match="needs a game"):
         oddsmith.evaluate(source)
+
+
+@pytest.mark.parametrize("caller", ["f", "mean(f)", "sum([f])", "repeat x = 0 limit 1 do f"])
+def test_endless_recursion_that_is_called_through_another_def(caller):
+    source = "def g(v) = if d2 == 1 then 1 else v + g(d2); def f = if d3 == 1 then 1 else g(1)\n"
+    # g(v) has the mean (1 + v + m) / 2, where m = 5/2 is the mean of g(d2).
+    assert oddsmith.evaluate(source + caller).mean == pytest.approx(F(1, 3) + F(2, 3) * F(9, 4))

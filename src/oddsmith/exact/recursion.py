@@ -6,7 +6,7 @@ otherwise tried again with more and more fuel.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from math import lcm
 
@@ -26,7 +26,7 @@ from oddsmith.exact.program import Program
 from oddsmith.exact.refining import still_unresolved
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds, as_odds, simplest
-from oddsmith.maths.precision import Undecided, precision
+from oddsmith.maths.precision import Undecided, circumstances, precision
 from oddsmith.maths.tail import Tail
 from oddsmith.pools.costs import TO_CALL, have_few_hands
 from oddsmith.pools.lazy import LazyPool, leaves_of
@@ -47,6 +47,7 @@ class Recursion:
         self._call = compiler.remembering(procedure, self._one_call)
         self._program: Program | None = None
         self._has_been_called = False
+        self._roundings: dict[Hashable, Rounding] = {}
         if is_tail_recursive(procedure):
             self._program = pools.program()
             self._program.procedure(procedure, Add())
@@ -93,6 +94,12 @@ class Recursion:
         def planned(call: Recipe, plan: Plan) -> Result:
             return self._compiler.invoker(call.procedure)(with_plan(call, plan))
 
+        def followed(call: Recipe) -> Odds[Operand]:
+            # The stack may abandon this work and run it again. The second run must hand on equal
+            # plans, or it would find none of the results that the first run left for it.
+            rounding = self._roundings.setdefault((call, circumstances()), Rounding())
+            return _with_fuel(lambda fuel: planned(call, fuel), rounding)
+
         # A graph lands its dice, and serves one call. Calls that are followed share their results.
         program, is_the_first = self._program, not self._has_been_called
         self._has_been_called = True
@@ -102,18 +109,14 @@ class Recursion:
         if program:
             plain = Recipe(self._procedure, self._pools.looked_at(first.values))
             return tail_calls(plain, program, self._pools)
-        odds = _with_fuel(lambda fuel: planned(first, fuel))
-        if not first.is_plain:
-            return odds
-        return with_exact_mean(
-            odds, first, self._compiler, lambda c: _with_fuel(lambda f: planned(c, f))
-        )
+        odds = followed(first)
+        return with_exact_mean(odds, first, self._compiler, followed) if first.is_plain else odds
 
 
-def _with_fuel(call: Callable[[Fuel], Result]) -> Odds[Operand]:
+def _with_fuel(call: Callable[[Fuel], Result], rounding: Rounding) -> Odds[Operand]:
     attempt, deepest = precision(), budget().limits.call_depth
     bits = attempt.bits if attempt.wants_variance else max(attempt.bits, _LEAST_BITS_FOR_A_MEAN)
-    fuel, left, total, rounding = 1, 1, 1, Rounding()
+    fuel, left, total = 1, 1, 1
     unrounded: Odds[Operand] = Odds({}, 1)
     try:
         while True:
