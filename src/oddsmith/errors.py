@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from oddsmith.source import Reading, Span, display_width, printable
@@ -89,6 +90,20 @@ class LimitError(OddsmithError):
 
     limit: str | None = None
     """The field of `Limits` that was passed."""
+
+
+@contextmanager
+def speculating() -> Iterator[None]:
+    """Ignores the errors of work that is done ahead of time, and that may never be needed.
+
+    If the program does reach that work, it is done again and fails then. Only running out of
+    time ends the call at once.
+    """
+    try:
+        yield
+    except (EvaluationError, LimitError) as error:
+        if isinstance(error, LimitError) and error.limit == "seconds":
+            raise
 
 
 def did_you_mean(word: str, known: Iterable[str], likeness: float = 0.65) -> str | None:

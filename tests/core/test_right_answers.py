@@ -91,3 +91,15 @@ def test_endless_recursion_that_is_called_through_another_def(caller):
     source = "def g(v) = if d2 == 1 then 1 else v + g(d2); def f = if d3 == 1 then 1 else g(1)\n"
     # g(v) has the mean (1 + v + m) / 2, where m = 5/2 is the mean of g(d2).
     assert oddsmith.evaluate(source + caller).mean == pytest.approx(F(1, 3) + F(2, 3) * F(9, 4))
+
+
+@pytest.mark.parametrize(
+    ("source", "mean"),
+    [
+        ("maximize(if choose([1, 2]) > 5 then 10^(10^10) * choose([1, 2]) else d2)", F(3, 2)),
+        ("maximize(if choose([1]) > 5 then { let x = 1..10^9; choose(x) } else d2)", F(3, 2)),
+        ("repeat x = 0 until d2 == 1 do (if x < 0 then 10^(10^10) else x + 1) yield x > 0", 0.5),
+    ],
+)
+def test_a_limit_is_not_met_in_a_branch_that_is_never_taken(source, mean):
+    assert oddsmith.evaluate(source).mean == pytest.approx(mean)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import count
 from typing import NamedTuple, TypeAlias
@@ -21,7 +22,7 @@ from oddsmith.core.ir import (
     in_sequence,
 )
 from oddsmith.core.trees import operands
-from oddsmith.errors import EvaluationError
+from oddsmith.errors import speculating
 from oddsmith.exact.leaves import Lets, with_keys
 from oddsmith.exact.sites import Expression, Gathering, Lookup, Register, Yields, listed
 from oddsmith.maths.precision import Undecided
@@ -74,10 +75,9 @@ class Expressions:
             return None
         if not isinstance(node, Defer) and not is_quick(node):
             return None
-        try:
+        with speculating(), suppress(Undecided):
             return Known(self._work_out(node, frame))
-        except (EvaluationError, Undecided):
-            return None
+        return None
 
     def number(self, node: Node, environment: Environment) -> Number | None:
         value = known.value if (known := self.known(node, environment)) else None

@@ -7,14 +7,13 @@ it can see, so one whose states outgrow the product of the two largest is taken 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import suppress
 from fractions import Fraction
 
 from oddsmith.core.analysis import is_random, reads
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Apply, Constant, Node, Recipe, Sum, walk
 from oddsmith.core.operations import ARITHMETIC
-from oddsmith.errors import EvaluationError
+from oddsmith.errors import speculating
 from oddsmith.model.hand import Hand
 from oddsmith.model.records import Record
 from oddsmith.model.stat_blocks import RecipeField, StatBlock
@@ -47,7 +46,7 @@ def horizon(node: Node, values: Iterable[object], compiler: Compiler) -> int:
             and not reads(part)
             and not is_random(part)
         ):
-            with suppress(EvaluationError):
+            with speculating():
                 sizes.add(size_of(compiler.compile(part)({})))
     *_, second, largest = [1, *sorted(sizes)]
     return (largest + 1) * (second + 1)
