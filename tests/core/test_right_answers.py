@@ -102,4 +102,25 @@ def test_endless_recursion_that_is_called_through_another_def(caller):
     ],
 )
 def test_a_limit_is_not_met_in_a_branch_that_is_never_taken(source, mean):
-    assert oddsmith.evaluate(source).mean == pytest.approx(mean)
+    limits = oddsmith.Limits(states=30_000)
+    assert oddsmith.evaluate(source, limits=limits).mean == pytest.approx(mean)
+
+
+@pytest.mark.parametrize(
+    ("source", "mean", "variance"),
+    [
+        # The steps are geometric, with the mean 2 and the variance 6. The d2 has 3/2 and 1/4.
+        ("repeat a = d2 until d3 == 1 do a yield a + steps", F(7, 2), F(25, 4)),
+        # From 1 of 3 coins, the game is won after 2k steps with the chance 1/4^k. The sums of
+        # 2k/4^k and of 4k^2/4^k are 8/9 and 80/27.
+        (
+            "repeat c = 1 until c in [0, 3] do c + d{-1, 1} yield if c == 3 then steps else 0",
+            F(8, 9),
+            F(80, 27) - F(8, 9) ** 2,
+        ),
+    ],
+)
+def test_the_steps_of_a_loop_with_several_ends_have_exact_moments(source, mean, variance):
+    odds = oddsmith.evaluate(source)
+    assert (odds.mean, odds.variance) == (mean, variance)
+    assert oddsmith.evaluate(f"minimize(1 + ({source}))") == {1 + mean: 1}

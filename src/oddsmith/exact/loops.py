@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 from typing import TypeAlias, cast
 
@@ -24,7 +26,7 @@ from oddsmith.errors import LimitError
 from oddsmith.exact.continuations import Add
 from oddsmith.exact.graph import Graph
 from oddsmith.exact.horizons import horizon, size_of
-from oddsmith.exact.leaves import is_plain_loop
+from oddsmith.exact.leaves import gives_several, is_plain_loop
 from oddsmith.exact.loop_sites import outermost_loop
 from oddsmith.exact.plans import all_but_the_plan
 from oddsmith.exact.pools import ExactPools
@@ -32,10 +34,10 @@ from oddsmith.exact.program import Program
 from oddsmith.exact.refining import still_unresolved
 from oddsmith.exact.sites import Site
 from oddsmith.limits import reserve
-from oddsmith.maths.absorption import endings, moments
+from oddsmith.maths.absorption import endings, moments, visits_by_end
 from oddsmith.maths.linear import TooLarge
-from oddsmith.maths.markov import STATE, Chain, Mass, Moment
-from oddsmith.maths.odds import Mixer, Odds, as_odds, simplest, sure
+from oddsmith.maths.markov import END, STATE, Chain, Mass, Moment
+from oddsmith.maths.odds import Mixer, Odds, as_odds, either, simplest, sure
 from oddsmith.maths.passage import as_a_passage
 from oddsmith.maths.precision import precision
 from oddsmith.maths.quotient import quotient
@@ -90,7 +92,9 @@ def loop(node: Loop, pools: ExactPools, parts: Sequence[Code]) -> Code:
             graph = _explored(begun, node, [outer[v] for v in reads(node)], pools)
             if is_plain_loop(node):
                 return _results(graph)
-            stops = _stops(graph, counts=True, has_one_end=not kept)
+            # A list cannot hold a tail, so the equations for each end would be solved in vain.
+            wants_tails = not kept or not gives_several(node.parts[-1])
+            stops = _stops(graph, counts=True, wants_tails=wants_tails)
         return simplest(stops.then(lambda stop: (view(stop[0]), stop[1])).then(outcome))
 
     return run
@@ -136,7 +140,7 @@ def _explored(
     return graph
 
 
-def _stops(graph: Graph, *, counts: bool, has_one_end: bool = False) -> Odds[_Stop]:
+def _stops(graph: Graph, *, counts: bool, wants_tails: bool = False) -> Odds[_Stop]:
     chain = graph.chain
     if not chain.explore(0) and (stops := _walked_while_open(graph, counts=counts)):
         return stops
@@ -149,11 +153,11 @@ def _stops(graph: Graph, *, counts: bool, has_one_end: bool = False) -> Odds[_St
     whole = {node: total for node, total in totals.items() if type(total) is int}
     if len(whole) == len(states) and (passage := as_a_passage(chain, whole)):
         note("the powers of one roll", graph.states)
-        return _walked(chain, passage, has_one_end=has_one_end)
+        return _walked(chain, passage, wants_tails=wants_tails)
     chain = quotient(chain)
     _refuse_traps(graph, chain)
     note("a walk, step by step", len(chain.components()))
-    return _walked(chain, chain.walk(), has_one_end=has_one_end)
+    return _walked(chain, chain.walk(), wants_tails=wants_tails)
 
 
 def _refuse_traps(graph: Graph, chain: Chain) -> None:
@@ -212,7 +216,7 @@ def _walked_while_open(graph: Graph, *, counts: bool) -> Odds[_Stop] | None:
     return stops.odds()
 
 
-def _walked(chain: Chain, walk: Iterator[Moment], *, has_one_end: bool) -> Odds[_Stop]:
+def _walked(chain: Chain, walk: Iterator[Moment], *, wants_tails: bool) -> Odds[_Stop]:
     """Of a closed chain. If it can go on for ever, what is left is a tail with exact moments."""
     stops: Mixer[_Stop] = Mixer()
     attempt, recurs = precision(), bool(chain.cycles())
@@ -228,12 +232,25 @@ def _walked(chain: Chain, walk: Iterator[Moment], *, has_one_end: bool) -> Odds[
             error, (last.left, last.total) if last and recurs else None
         ) from None
     odds = stops.odds()
-    if last and last.left and has_one_end and not chain.leaks:
+    if last and last.left and wants_tails and not chain.leaks:
         with suppress(TooLarge):
-            states = {node: (1, 1) for node, height in enumerate(chain.heights) if height == STATE}
-            visits, variance = moments(chain, states, variance=attempt.wants_variance)
-            listed = {n: weight for (_, n), weight in odds.weights.items() if isinstance(n, int)}
-            tail = remainder(visits - 1, variance, listed, odds.total, last.steps + 1)
-            stop = next(iter(odds.weights))[0], tail
-            return Odds({**odds.weights, stop: odds.total - odds.mass}, odds.total)
+            return either(odds, *_tails(chain, odds, last.steps + 1))
     return odds
+
+
+def _tails(chain: Chain, listed: Odds[_Stop], fewest_steps: int) -> Iterator[Odds[_Stop]]:
+    """For each end, the walks that take too many steps to be listed, as one `Tail` of steps."""
+    variance, by_end = precision().wants_variance, defaultdict[int, dict[int, int]](dict)
+    for (end, steps), weight in listed.weights.items():
+        by_end[end][cast("int", steps)] = weight
+    if chain.heights.count(END) == 1:  # then the equations give the variance with shorter numbers
+        states = {node: (1, 1) for node, height in enumerate(chain.heights) if height == STATE}
+        ends = {chain.heights.index(END): (Fraction(1), *moments(chain, states, variance=variance))}
+    else:
+        ends = visits_by_end(chain, variance=variance)
+    for end, (chance, visits, spread) in ends.items():
+        weights = {steps: weight * chance.denominator for steps, weight in by_end[end].items()}
+        total = listed.total * chance.numerator
+        if left := total - sum(weights.values()):
+            tail = remainder(visits - 1, spread, weights, total, fewest_steps)
+            yield Odds({(end, tail): left}, listed.total * chance.denominator)

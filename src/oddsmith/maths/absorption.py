@@ -154,6 +154,36 @@ def moments(
     return mean, squares / (out_of * scale) - mean**2
 
 
+def visits_by_end(
+    chain: Chain, *, variance: bool
+) -> dict[int, tuple[Fraction, Fraction, Fraction | None]]:
+    """For each end: its chance, and the mean and variance of N among the walks that end there.
+
+    N is the number of visits to states. A walk that is started again from each such visit
+    reaches its end N times. If those walks are started again in the same way, they reach it
+    N(N + 1)/2 times. So each further moment is one more solution of the same equations.
+    """
+    equations, ends = _equations(chain, forwards=True), _ends(chain)
+    sources, out_of = _sources(chain), chain.start.total
+    arrivals: list[dict[int, Fraction]] = []
+    for _ in range(3 if variance else 2):
+        shares = equations.solved(sources)
+        arrivals.append({end: Fraction(shares[end][0], shares[end][1] * out_of) for end in ends})
+        visits = [
+            [(top * row[2], bottom)] if height == STATE else []
+            for (top, bottom), row, height in zip(shares, chain.rows, chain.heights, strict=True)
+        ]
+        sources, scale = over_one_denominator(visits)
+        out_of *= scale
+    found = {}
+    for end, chance in arrivals[0].items():
+        tick()
+        mean = arrivals[1][end] / chance
+        spread = 2 * arrivals[2][end] / chance - mean - mean**2 if variance else None
+        found[end] = chance, mean, spread
+    return found
+
+
 def _total(ratios: list[Ratio]) -> Fraction:
     (numerator,), denominator = over_one_denominator([ratios])
     return Fraction(numerator, denominator)
