@@ -9,6 +9,7 @@ from known import cases_in, decoded
 import oddsmith
 
 QUICK = cases_in("language", "faults", "additions", "rollers", "formulas", "wrong", "designer")
+QUICK += cases_in("right-answers")
 LEFT_SLOW = "donjon-5d10-by-without", "casinos-won"
 SLOW = [
     case for case in cases_in("natural", "play", "choices", "slow") if case["name"] not in LEFT_SLOW

@@ -50,6 +50,7 @@ A test is >=6, >6, <=6, <6, ==6, !=6, a value, a range or a list. The narrowest 
   d8+d12 count >=6 as 1, >=10 as 2
   2d6 match <=6 as "miss", 7..9 as "partial", other as "hit"
   if d20 >= 11 then 2d6 else 0
+  chance(2d6 >= 7) in 0.5..0.6      # in a test, a range is an interval
 """,
     "names": """\
   let r = 5d6; [r count 6, r count 1]   # let is one roll that every use sees

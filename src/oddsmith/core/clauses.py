@@ -15,10 +15,9 @@ from oddsmith.maths.odds import Odds, as_odds, then
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
 from oddsmith.model.checks import unranked, whole
-from oddsmith.model.conditions import Among, Chooser, Condition, among, equal_to, opposite, signed
+from oddsmith.model.conditions import Chooser, Condition, among, equal_to, opposite, signed
 from oddsmith.model.dice import Die, sided_die
 from oddsmith.model.hand import Exploding, Hand, Ranks, Rerolling
-from oddsmith.model.lists import span_of
 from oddsmith.model.questions import SIZE, TOTAL, Has, Scoring
 from oddsmith.model.records import Record
 from oddsmith.model.values import TRUE, Value
@@ -148,7 +147,6 @@ COPIES = _roll("of", lambda pools, count, mechanic: pools.copies(count, mechanic
 DICE_ONLY = Operation("dice only", _dice_only, Gives.POOL, passes_dice_on=True)
 BARE_TEST = Operation("bare test", _bare_test, on_pools=True)
 SIGNED_TEST = Operation("signed test", signed)
-RANGE_TEST = Operation("range test", lambda low, high: Among(span_of(low, high)))
 OPPOSITE = Operation("opposite", opposite)
 RANKS = Operation("ranks", lambda end, amount, keeps: Ranks(end, amount, bool(keeps)))
 

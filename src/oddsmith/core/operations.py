@@ -10,10 +10,10 @@ from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
 from oddsmith.model import lists, operators
 from oddsmith.model.checks import as_list, truth
-from oddsmith.model.conditions import Among, among, equal_to
+from oddsmith.model.conditions import among, equal_to
 from oddsmith.model.hand import Hand
 from oddsmith.model.questions import FACES, TOTAL, Has, Question, Through
-from oddsmith.model.values import TRUTHS, Truth, Value, Values, canonical, canonicals, in_order
+from oddsmith.model.values import TRUTHS, Value, Values, canonical, canonicals, in_order
 from oddsmith.model.writing import described
 from oddsmith.pools.building import adds_up
 from oddsmith.pools.lazy import POOLS, Dealt, LazyPool, Pool, faces_of
@@ -99,10 +99,6 @@ def _force(value: Operand) -> Operand:
     return value
 
 
-def _within(value: Value, low: Value, high: Value) -> Truth:
-    return TRUTHS[Among(lists.span_of(low, high)).passes(value)]
-
-
 SETTLE = Operation("settle", settle, on_pools=True)
 TOTAL_EARLY = Operation("total early", total_early, Gives.EITHER, on_pools=True)
 AS_IT_IS = Operation("as it is", lambda value: value, Gives.EITHER)
@@ -110,7 +106,7 @@ AS_POOL = Operation("as pool", as_pool, Gives.POOL, passes_dice_on=True)
 ASK = Operation("ask", _ask, on_pools=True)
 ITEMS = Operation("items", _items, on_pools=True)
 CONTAINS = Operation("in", _contains, on_pools=True)
-WITHIN = Operation("in a range", _within)
+WITHIN = Operation("in ranges", lambda value, test: TRUTHS[test.passes(value)])
 FIELD = Operation("field", _field, on_pools=True)
 
 TRUTH = Operation("truth", truth)

@@ -14,6 +14,7 @@ from oddsmith.core.ir import Apply, Branch, Constant, Defer, Node, Operation, Re
 from oddsmith.core.operations import AS_POOL
 from oddsmith.errors import EvaluationError
 from oddsmith.frontend.names import Names
+from oddsmith.frontend.ranges import RangeTests
 from oddsmith.frontend.refusals import Suspect, only_face_is_a_list
 from oddsmith.limits import check_length
 from oddsmith.model.conditions import Chooser, RuleText
@@ -29,6 +30,7 @@ class Lowerer(Protocol):
     """What lowers the expressions inside a clause."""
 
     names: Names
+    ranges: RangeTests
     suspects: list[Suspect]
 
     def lower(self, node: n.Node) -> Node: ...
@@ -146,8 +148,8 @@ def _test(by: Lowerer, node: n.Test, keep: n.Keep | None = None) -> Node:
     span = node.span
     if node.sign:
         return Apply(span, ops.SIGNED_TEST, Constant(span, node.sign), by.value(node.operand))
-    if isinstance(ends := n.ungrouped(node.operand), n.Range):
-        return Apply(span, ops.RANGE_TEST, by.value(ends.low), by.value(ends.high))
+    if test := by.ranges.test(node.operand, span):
+        return test
     refusal = Constant(span, partial(bare_number_kept, keep, EvaluationError) if keep else None)
     return Apply(span, ops.BARE_TEST, by.lower(node.operand), Constant(span, span), refusal)
 

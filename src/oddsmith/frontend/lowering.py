@@ -33,6 +33,7 @@ from oddsmith.frontend import clauses
 from oddsmith.frontend.arguments import Argument, by_place, matched
 from oddsmith.frontend.names import Definition, Names, not_a_function
 from oddsmith.frontend.procedures import Let, Procedures
+from oddsmith.frontend.ranges import RangeTests
 from oddsmith.frontend.refusals import Suspect
 from oddsmith.frontend.survey import Survey
 from oddsmith.large_values import weighed
@@ -53,6 +54,7 @@ class Lowering:
     ) -> None:
         self.names = names or Names()
         self.procedures = Procedures(self, survey, recipes_choose=recipes_choose)
+        self.ranges = RangeTests(self.names, self.value)
         self.suspects: list[Suspect] = []
         """The places that may turn out to be ambiguous, once all is analysed."""
         self.lets: dict[frozenset[Variable], n.Let] = {}
@@ -93,6 +95,8 @@ class Lowering:
                 if isinstance(part, n.Def):
                     meaning = self.procedures.meaning_of(part.name, part.body)
                     self.names.declare(part.name.name, meaning, part.name)
+                elif isinstance(part, n.Let):
+                    yield from self.ranges.expanded(part)
                 else:
                     yield part
 
@@ -306,8 +310,8 @@ class Lowering:
         if node.operator != "in":
             operation = ops.COMPARISONS["==" if node.operator == "=" else node.operator]
             return Apply(node.span, operation, left, self.value(node.right))
-        if isinstance(right := n.ungrouped(node.right), n.Range):
-            return Apply(node.span, ops.WITHIN, left, self.value(right.low), self.value(right.high))
+        if test := self.ranges.test(node.right):
+            return Apply(node.span, ops.WITHIN, left, test)
         return Apply(node.span, ops.CONTAINS, left, self.lower(node.right))
 
     def _list(self, node: n.ListOf) -> Node:

@@ -79,6 +79,10 @@ class Names:
     def alias(self, name: str, other: str) -> None:
         self.declare(name, *self._visible[other][-1])
 
+    def current(self, name: str) -> Meaning | None:
+        """What the user's closest definition makes the name mean, if there is one."""
+        return self._visible[name][-1][0] if self._visible.get(name) else None
+
     def is_free(self, use: n.Name) -> bool:
         """Whether the user has given it no meaning."""
         return not self._visible.get(use.name) and use.name not in self._excused

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from math import ceil, floor
 from typing import NamedTuple
 
 from oddsmith.errors import EvaluationError
-from oddsmith.limits import tick
+from oddsmith.limits import check_length, tick
 from oddsmith.maths.precision import Undecided
-from oddsmith.maths.tail import Amount, Tail, side
+from oddsmith.maths.tail import Amount, Number, Tail, side
 from oddsmith.model.checks import listed, number, unranked
 from oddsmith.model.records import Record
 from oddsmith.model.stat_blocks import StatBlock
@@ -39,22 +40,40 @@ class Beyond(NamedTuple):
         return self.direction < 0 if face < bound else self.inclusive
 
 
+class Interval(NamedTuple):
+    """All numbers from `low` to `high`, with both ends."""
+
+    low: Number
+    high: Number
+
+    @property
+    def has_whole_ends(self) -> bool:
+        return self.low.denominator == 1 == self.high.denominator
+
+
 class Among(NamedTuple):
-    """Some values, each in its canonical form."""
+    """Some values, each in its canonical form, and the intervals of any ranges in the test.
+
+    The whole numbers of an interval are also `members`, so only a fraction is sought in the
+    intervals. For `[1..3, 9]` the members are 1, 2, 3 and 9, and the one interval is 1 to 3.
+    """
 
     members: frozenset[Value] | range
     bare_list: Span | None = None
     """Where the members were written as a list of non-lists, with no sign."""
+    intervals: tuple[Interval, ...] = ()
 
     @property
     def corners(self) -> Sequence[Value]:
+        """Values that pass the test, among which are the lowest and the highest that do."""
+        ends = [end for interval in self.intervals for end in interval]
         if isinstance(self.members, range):
-            return [self.members.start, self.members.stop - 1] if self.members else []
-        return list(self.members)
+            return [self.members.start, self.members.stop - 1, *ends] if self.members else ends
+        return [*self.members, *ends]
 
     def passes(self, face: Value) -> bool:
         if type(face) is int or type(face) is str:
-            return face in self.members if type(self.members) is frozenset else self._within(face)
+            return face in self.members if type(self.members) is frozenset else self.contains(face)
         if isinstance(face, Tail):
             ends = [corner for corner in self.corners if isinstance(corner, int | Fraction)]
             if ends and side(face, max(ends)) != side(face, min(ends)):
@@ -67,9 +86,12 @@ class Among(NamedTuple):
                 ("To compare the lists", span.rewritten(f"=={span.text}")),
                 ("For one of several lists", span.rewritten(f"[{span.text}]")),
             )
-        return self._within(canonical(face))
+        return self.contains(canonical(face))
 
-    def _within(self, face: Value) -> bool:
+    def contains(self, face: Value) -> bool:
+        """Whether a value, which must be in its canonical form, passes the test."""
+        if type(face) is Fraction and any(low <= face <= high for low, high in self.intervals):
+            return True
         # A range would look for anything but a whole number one member at a time.
         return (type(face) is int or type(self.members) is frozenset) and face in self.members
 
@@ -86,6 +108,33 @@ Condition = Beyond | Among | Except
 
 def among(values: Iterable[Value], bare_list: Span | None = None) -> Among:
     return Among(frozenset(map(canonical, values)), bare_list)
+
+
+def between(low: Value, high: Value) -> Among:
+    """The test `low..high`. The ends need not be whole, and a backwards range passes nothing."""
+    start, end = _end(low, "the start of a range"), _end(high, "the end of a range")
+    intervals = (Interval(start, end),) if start <= end else ()
+    return Among(range(ceil(start), floor(end) + 1), None, intervals)
+
+
+def _end(value: Value, role: str) -> Number:
+    if isinstance(end := number(value, role), Tail):
+        raise Undecided
+    return end
+
+
+def any_of(parts: Sequence[Among], written: Span | None) -> Among:
+    """The test that a value passes if it passes one of the parts, as for the list `[1..3, 9]`.
+
+    `written` is the list's place in the text, if it is the bare test of a clause.
+    """
+    members: set[Value] = set()
+    for own in [part.members for part in parts]:
+        check_length(len(members) + (own.stop - own.start if type(own) is range else 1), "items")
+        members.update(own)
+    is_flat = bool(members) and tuple not in map(type, members)
+    intervals = tuple(sorted([interval for part in parts for interval in part.intervals]))
+    return Among(frozenset(members), written if is_flat else None, intervals)
 
 
 def equal_to(value: Value) -> Among:
@@ -110,13 +159,36 @@ def inside(inner: Condition, outer: Condition) -> bool:
         assert isinstance(outer.test, Among)
         return not any(inner.passes(value) for value in outer.test.members)
     if isinstance(inner, Among):
-        if isinstance(outer, Among) and isinstance(outer.members, frozenset):
-            return all(member in outer.members for member in inner.members)
+        if isinstance(outer, Among):
+            covered = all(_covers(outer, interval) for interval in inner.intervals)
+            if not covered or isinstance(outer.members, frozenset):
+                return covered and all(map(outer.contains, inner.members))
         return all(outer.passes(corner) for corner in inner.corners)
     if isinstance(inner, Beyond) and isinstance(outer, Beyond):
         same_end = inner.bound == outer.bound and not inner.inclusive
         return inner.direction == outer.direction and (outer.passes(inner.bound) or same_end)
     return False
+
+
+def _covers(test: Among, interval: Interval) -> bool:
+    """Whether every number of the interval passes the test, whose intervals are in order."""
+    reached = interval.low
+    for low, high in test.intervals:
+        if low <= reached:
+            reached = max(reached, high)
+    return reached >= interval.high and test.contains(interval.low)
+
+
+def _as_compared(value: Value, tests: Sequence[Condition]) -> Sequence[Condition]:
+    """The tests that a value has passed, in the form in which the narrowest is found.
+
+    A whole value sees a range with whole ends as the list of its whole numbers. So for the
+    value 1, the test `1..2` is narrower than `[1, 2, 3]`, although only the range passes 1.5.
+    """
+    intervals = [each for test in tests if isinstance(test, Among) for each in test.intervals]
+    if type(value) is Fraction or not all(each.has_whole_ends for each in intervals):
+        return tests
+    return [test._replace(intervals=()) if isinstance(test, Among) else test for test in tests]
 
 
 class RuleText(NamedTuple):
@@ -148,6 +220,8 @@ class Chooser:
         if len(matching) < 2:
             return matching[0][0] if matching else self._other
         tick()
+        places, tests = zip(*matching, strict=True)
+        matching = list(zip(places, _as_compared(value, tests), strict=True))
         winner, narrowest = matching[0]
         for i, test in matching[1:]:
             if inside(test, narrowest):

@@ -18,12 +18,13 @@ from oddsmith.model.writing import described, quoted
 from oddsmith.source import folded
 
 
-def span_of(low: Value, high: Value) -> range:
-    return range(whole(low, "the start of a range"), whole(high, "the end of a range") + 1)
-
-
 def listed_range(low: Value, high: Value) -> Values:
-    numbers = span_of(low, high)
+    try:
+        numbers = range(whole(low, "the start of a range"), whole(high, "the end of a range") + 1)
+    except EvaluationError as error:
+        if error.hint:
+            error.hint += " Only a range written in a test, as in `x in 0.5..1`, needs no rounding."
+        raise
     count = numbers.stop - numbers.start
     if count <= 100:
         return tuple(numbers)
