@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from io import BufferedIOBase
 from typing import BinaryIO
 
-from oddsmith.errors import OddsmithError, ParseError
+from oddsmith.errors import EvaluationError, OddsmithError, ParseError
+from oddsmith.frontend.variants import with_settings
 from oddsmith.limits import budget, exceeded
-from oddsmith.source import Source, Span
+from oddsmith.source import Source, Span, UsedSource
 from oddsmith.syntax import nodes as n
-from oddsmith.syntax.parser import parse_program
+from oddsmith.syntax.parser import program_in, source_of
 
 
 def read_text(file: BinaryIO | BufferedIOBase, name: str) -> str:
@@ -46,9 +47,14 @@ class Reader:
         read: frozenset[str] = frozenset(),
         before_reading: Callable[[str], None] = lambda path: None,
         files: Mapping[str, str] | None = None,
+        *,
+        for_the_repl: bool = False,
     ) -> None:
-        """Given the texts of some `files` by their paths, it reads no others."""
-        self._files = files
+        """Given the texts of some `files` by their paths, the reader reads no others.
+
+        The REPL treats the definitions of a used file as if they had been typed.
+        """
+        self._files, self._for_the_repl = files, for_the_repl
         self.read = set(read)
         """The real path of every file that has been used."""
         self._before_reading = before_reading
@@ -66,24 +72,33 @@ class Reader:
         """`path` is the file that the program was read from, if any."""
         statements: list[n.Statement] = []
         for statement in program.statements:
-            statements += (
-                self.used(statement, path) if isinstance(statement, n.Use) else [statement]
-            )
+            if isinstance(statement, n.Use):
+                statements += self.used(statement, path, statements)
+            else:
+                statements.append(statement)
         return n.Program(program.span, tuple(statements))
 
-    def used(self, use: n.Use, user: str | None) -> list[n.Let | n.Def]:
+    def used(self, use: n.Use, user: str | None, above: Sequence[n.Node]) -> list[n.Let | n.Def]:
+        """The definitions that a `use` stands for, in the file `user` and below `above`."""
         path = os.path.join(os.path.dirname(user or ""), use.path)
         place = os.path.realpath if self._files is None else os.path.normpath
         real, users = place(path), [*self._open, place(user) if user else ""]
         if real in users:
             circle = " -> ".join(map(os.path.basename, [*users[users.index(real) :], real]))
             raise OddsmithError(f"these files use each other in a circle: {circle}", use.span)
+        if real in self.read and isinstance(use, n.UseWith):
+            hint = "Put the `with` on the first `use`. To compare several values, use a `for`."
+            raise EvaluationError(f"{use.path} has already been used", use.span, hint)
         if real in self.read:
             return []
         self.read.add(real)
         outer, self._open = self._open, users
         try:
-            program = self.expanded(parse_program(self.text(path, use.span), path), path)
+            source = source_of(self.text(path, use.span), path)
+            if not self._for_the_repl:
+                source = UsedSource(source.text, path, use=use.span)
+            program = self.expanded(program_in(source), path)
         finally:
             self._open = outer
-        return [s for s in program.statements if isinstance(s, n.Let | n.Def)]
+        definitions = [s for s in program.statements if isinstance(s, n.Let | n.Def)]
+        return with_settings(use, definitions, above) if isinstance(use, n.UseWith) else definitions

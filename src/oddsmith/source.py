@@ -106,6 +106,13 @@ class Translation(Source):
         return min(fitting, key=lambda found: found[:2])[2] if fitting else whole
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UsedSource(Source):
+    """The text of a file that a `use` statement has brought in."""
+
+    use: Span
+
+
 NOWHERE = Span(Source(""), 0, 0)
 
 

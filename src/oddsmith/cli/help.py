@@ -63,6 +63,7 @@ A test is >=6, >6, <=6, <6, ==6, !=6, a value, a range or a list. The narrowest 
   def axe(n) = n d8; def both(def f) = f(1) + f(2); both(axe)   # a def can be handed on
   def me = if d6 == 6 then 1 else you; def you = if d4 == 4 then 0 else me; me   # on one line
 use "rules.dice" brings in the definitions of another file.
+use "rules.dice" with bonus = 9, ac = 15 also gives new values to two of its lets.
 """,
     "functions": """\
 abs floor ceil round min max sum len sorted unique pool matches mode sets straight

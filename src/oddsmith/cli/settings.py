@@ -9,6 +9,8 @@ from typing import TypedDict
 import oddsmith
 from oddsmith.distribution import Distribution
 from oddsmith.errors import EvaluationError, OddsmithError
+from oddsmith.frontend.ranges import is_written_with_a_range
+from oddsmith.frontend.variants import rolls_dice
 from oddsmith.parameters import Params
 from oddsmith.report.formats import Report
 from oddsmith.report.strategy import WRITERS, Strategy
@@ -17,7 +19,7 @@ from oddsmith.syntax import nodes as n
 
 
 def parameters(settings: Iterable[tuple[str, str]]) -> dict[str, object]:
-    """A value is written in the language. One that rolls dice acts as a `def`."""
+    """The parameters for the library, from their texts, which are written in the language."""
     return {name: _value(name, text) for name, text in settings}
 
 
@@ -54,12 +56,18 @@ def shown_as(options: Namespace, report: Report[Distribution]) -> Shape:
     return Shape(view=options.view, exact=options.exact, digits=options.digits, by=options.by)
 
 
-def rolls_dice(program: n.Program) -> bool:
-    return any(
-        isinstance(node, n.Dice | n.Of)
-        or (isinstance(node, n.Call) and node.function.name == "draw")
-        for node in program.walk()
-    )
+def is_a_recipe(program: n.Program) -> bool:
+    """Whether the text of a parameter ends in an expression that rolls dice."""
+    expression = _as_a_block(program)
+    return bool(expression and rolls_dice(expression))
+
+
+def _as_a_block(program: n.Program) -> n.Block | None:
+    last = program.statements[-1] if program.statements else None
+    if not isinstance(last, n.Output) or last.loops or last.given:
+        return None
+    definitions = tuple(s for s in program.statements if isinstance(s, n.Let | n.Def))
+    return n.Block(program.span, definitions, last.expression)
 
 
 def _value(name: str, text: str) -> object:
@@ -68,12 +76,12 @@ def _value(name: str, text: str) -> object:
     if len(nodes) == 3 and isinstance(nodes[-1], n.Name):
         hint = f"If it is text, quote it: --set '{name}=\"{text}\"'"
         raise EvaluationError(f"`{text}` is not a value", nodes[-1].span, hint)
-    statements = script.program.statements
-    last = statements[-1] if statements else None
-    if rolls_dice(script.program) and isinstance(last, n.Output) and not (last.loops or last.given):
-        definitions = tuple(s for s in statements if isinstance(s, n.Let | n.Def))
-        return n.Block(script.program.span, definitions, last.expression)
+    block = _as_a_block(script.program)
+    if block and rolls_dice(block):
+        return block
     odds = script.evaluate()
+    if block and not block.definitions and is_written_with_a_range(block.result):
+        return n.SuppliedRanges(block.span, block.result, next(iter(odds)))
     return next(iter(odds)) if len(odds) == 1 and not odds.unresolved else odds
 
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile, zip_longest
 from typing import NamedTuple, cast
 
-from oddsmith.cli.settings import rolls_dice
+from oddsmith.cli.settings import is_a_recipe
 from oddsmith.errors import EvaluationError, OddsmithError, did_you_mean
 from oddsmith.files import Reader
 from oddsmith.frontend.plan import check_names
+from oddsmith.frontend.variants import is_one_roll
 from oddsmith.headroom import with_headroom
 from oddsmith.script import Script
 from oddsmith.source import NOWHERE, folded
@@ -78,9 +79,13 @@ class Workbook:
 
     def followed_by(self, program: n.Program, path: str | None = None) -> Change:
         """`path` is the file that the program was read from, if any."""
-        reader, added = Reader(self.files), list[Entry]()
+        reader, added = Reader(self.files, for_the_repl=True), list[Entry]()
         for entry in with_comments(program):
-            added += reader.used(entry, path) if isinstance(entry, n.Use) else [entry]
+            if isinstance(entry, n.Use):
+                above = [e for e in [*self.entries, *added] if isinstance(e, n.Node)]
+                added += reader.used(entry, path, above)
+            else:
+                added.append(entry)
         self._link(added)
         book, heading = replace(self, files=frozenset(reader.read))._ready_for(added)
         for entry in added:
@@ -203,9 +208,8 @@ class Workbook:
             raise OddsmithError(f"`{start[1]}` is not defined", hint=hint)
         old = known.get(name)
         recipe = isinstance(old, n.Def) or start[2] == "("
-        recipe |= (
-            name in self.settings and not recipe and rolls_dice(parse_program(text[start.end() :]))
-        )
+        if name in self.settings and not recipe:
+            recipe = self._keyword_for(name, text[start.end() :]) == "def"
         new = with_comments(parse_program(f"{'def' if recipe else 'let'} {text}"))
         if sum([isinstance(entry, n.Node) for entry in new]) > 1:
             raise OddsmithError(":set takes one definition")
@@ -242,14 +246,25 @@ class Workbook:
         hidden = [name for name in known if _is_ours(name) and (name != "_" or self.last)]
         used = {id(statement) for name, statement in known.items() if name not in given + hidden}
         texts = [statement.span.text for statement in self.statements if id(statement) in used]
-        return [_definition(name, self.settings[name]) for name in given] + texts
+        return [self.setting_as_text(name) for name in given] + texts
+
+    def setting_as_text(self, name: str) -> str:
+        """The definition that does what `--set` does for this name."""
+        return f"{self._keyword_for(name, self.settings[name])} {name} = {self.settings[name]}"
+
+    def _keyword_for(self, name: str, value: str) -> str:
+        """`def` for a parameter that is rolled at each use, and otherwise `let`."""
+        statements = self.statements
+        places = [i for i, s in enumerate(statements) for x in n.defined_by(s) if x.name == name]
+        replaces_a_roll = places and is_one_roll(places[0], statements)
+        return "def" if is_a_recipe(parse_program(value)) and not replaces_a_roll else "let"
 
     def text(self, failing: Collection[int] = ()) -> str:
         """As a file that runs alone, so with used files and the values of `--set` written in.
 
         The entries whose `id`s are `failing` become comments.
         """
-        waiting = {name: _definition(name, value) for name, value in self.settings.items()}
+        waiting = {name: self.setting_as_text(name) for name in self.settings}
         lines = list(waiting.values())
         for entry in self.entries:
             if isinstance(entry, Comment):
@@ -271,7 +286,3 @@ class Workbook:
 
 def _is_ours(name: str) -> bool:
     return bool(re.fullmatch(r"_\d*", name))
-
-
-def _definition(name: str, value: str) -> str:
-    return f"{'def' if rolls_dice(parse_program(value)) else 'let'} {name} = {value}"

@@ -94,7 +94,7 @@ def names_at(text: str, offset: int, files: Mapping[str, str] | None = None) -> 
         is_current = offset <= tokens[-1].end or not (
             (following and following[0].start <= offset) or _has_ended(text, tokens, offset)
         )
-        if tokens[0].word == "use" and len(tokens) == 2:
+        if tokens[0].word == "use" and len(tokens) > 1 and tokens[1].text[0] in "\"'“„":
             used = (files or {}).get(tokens[1].text[1:-1], "") + "\n;"
             found += names_at(used, len(used))
         elif tokens[0].word == "def" or (tokens[0].word == "let" and not is_current):

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import cast
 
 from oddsmith.core import operations as ops
-from oddsmith.core.analysis import facts, may_be_pool
+from oddsmith.core.analysis import facts, may_be_pool, summarise
 from oddsmith.core.builtins import Function, Takes
 from oddsmith.core.functions import LENGTH, STAT_BLOCK, wrong_number
 from oddsmith.core.ir import (
@@ -82,6 +82,13 @@ class Lowering:
         self.procedures.summarise()
         return Block(result.span, lets, root) if lets else root
 
+    def unevaluated(self, definitions: Sequence[n.Node], result: n.Node) -> tuple[Node, Node]:
+        """The whole program and its result alone, for an analysis that must evaluate nothing."""
+        lets = [self._let(let) for let in self.past_the_defs(definitions) if isinstance(let, n.Let)]
+        last = self.lower(result)
+        summarise(self.procedures.all, in_order=False)
+        return Block(result.span, lets, last), last
+
     def past_the_defs(self, statements: Sequence[n.Node]) -> Iterator[n.Node]:
         """Defines each run of `def`s as it comes to it, and gives the other statements."""
         for is_a_run, parts in groupby(statements, _may_be_in_a_run):
@@ -128,7 +135,8 @@ class Lowering:
         return self._declare_let(let), value
 
     def _declare(self, pattern: n.Pattern, *, settled: bool = False) -> Pattern:
-        variables = [Variable(name.name, settled or pattern.unpacks) for name in pattern.names]
+        # A parameter is declared with a space before its name, which a strategy must not show.
+        variables = [Variable(x.name.lstrip(), settled or pattern.unpacks) for x in pattern.names]
         for name, variable in zip(pattern.names, variables, strict=True):
             self.names.declare(name.name, variable, name)
         return Pattern(tuple(variables), pattern.unpacks)

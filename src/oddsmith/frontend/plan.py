@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -16,11 +17,12 @@ from oddsmith.frontend.lowering import Lowering
 from oddsmith.frontend.names import Names
 from oddsmith.frontend.refusals import refuse_ambiguous
 from oddsmith.frontend.survey import Survey
+from oddsmith.frontend.variants import is_one_roll, report_being_hidden, report_hiding
 from oddsmith.limits import tick
 from oddsmith.maths.odds import Odds
 from oddsmith.model.records import Record
 from oddsmith.model.values import Value
-from oddsmith.source import NOWHERE, Span
+from oddsmith.source import NOWHERE, Span, folded
 from oddsmith.syntax import nodes as n
 
 
@@ -80,7 +82,7 @@ def check_names(
     for recipe in recipes:
         if isinstance(recipe, n.Def):
             survey.most_arguments = max(survey.most_arguments, len(recipe.parameters))
-        else:
+        elif not isinstance(recipe, n.SuppliedRanges):
             lowering.lower(recipe)
     lowering.check(program.statements)
     return lowering.names.definition_of, survey
@@ -98,15 +100,26 @@ class Plan:
         recipes = [value for value in parameters.values() if isinstance(value, n.Node)]
         self._definition_of, self._survey = check_names(program, set(parameters), recipes)
         self._forms = {type(node) for root in [program, *recipes] for node in root.walk()}
-        self._first: dict[str, int] = {}
+        self._replaceable: dict[str, list[int]] = {}
+        """For each name, the indexes of the statements that a parameter of that name replaces."""
         self._defined_in: dict[int, int] = {}
         for place, statement in enumerate(self.statements):
             for name in n.defined_by(statement):
                 self._defined_in[id(name)] = place
                 is_a_function = isinstance(statement, n.Def) and statement.parameters
-                if not is_a_function or isinstance(parameters.get(name.name), n.Def):
-                    self._first.setdefault(name.name, place)
+                if isinstance(statement, n.Setting | n.RecipeSetting):
+                    self._replaceable.setdefault(name.name, []).append(place)
+                elif not is_a_function or isinstance(parameters.get(name.name), n.Def):
+                    self._replaceable.setdefault(name.name, [place])
         self._refuse_unused_parameters()
+        self._check_for_hiding()
+        self._rolled_once = {
+            name: self.statements[places[0]]
+            for name, places in self._replaceable.items()
+            if name in parameters and _is_a_recipe(parameters[name])
+            if is_one_roll(places[0], self.statements)
+        }
+        """The `let`s that roll and are replaced by dice, which are then rolled once as well."""
 
         self.fields = cache(lambda: fields_in([program, *parameters.values()]))
         # Definitions from elsewhere may wait for their records, until an output needs them.
@@ -124,6 +137,37 @@ class Plan:
             if name not in named:
                 message = f"the parameter `{name}` is given, but the mechanic never names it"
                 raise EvaluationError(message, hint=did_you_mean(name, named))
+
+    def _check_for_hiding(self) -> None:
+        """Finds a top-level `let` that is never read, because another `let` has the same name."""
+        latest: dict[str, tuple[n.Name, n.Let]] = {}
+        read = cache(lambda: set(map(id, self._definition_of.values())))
+        for place, let in enumerate(self.statements):
+            for name in let.pattern.names if isinstance(let, n.Let) else ():
+                assert isinstance(let, n.Let)
+                hidden, earlier = latest.get(name.name, (None, None))
+                if not hidden or not earlier or isinstance(let, n.Setting):
+                    latest[name.name] = name, let
+                elif not read().isdisjoint(map(id, let.pattern.names)):
+                    if id(hidden) not in read():
+                        report_being_hidden(earlier, name)
+                    latest[name.name] = name, let
+                elif labels := self._labels_of_readers(hidden, self.statements[place:]):
+                    words = re.findall(r"\w+", " ".join(re.findall("{.*?}", " ".join(labels))))
+                    report_hiding(name, let, hidden, is_in_a_label=name.name in map(folded, words))
+
+    def _labels_of_readers(self, name: n.Name, statements: Sequence[n.Node]) -> list[str]:
+        """The label of each output among the statements that reads this definition of a name."""
+        labels = []
+        for output in [statement for statement in statements if isinstance(statement, n.Output)]:
+            swept = {own.name: 0 for loop in output.loops for own in loop.pattern.names}
+            needed, _ = self._needs([output], {**self._parameters, **swept})
+            if self._defined_in[id(name)] in needed:
+                labels.append(str(output.label.value) if output.label else "")
+        return labels
+
+    def _is_replaced(self, name: str, place: int | None) -> bool:
+        return place in self._replaceable.get(name, ())
 
     def experiment(self, output: n.Output, row: Parameters, labels: dict[str, str]) -> Experiment:
         node = result_of(output)
@@ -157,7 +201,7 @@ class Plan:
                     tick()
                     mentioned.add(node.name)
                     place = self._defined_in.get(id(self._definition_of.get(id(node), node)))
-                    replaced = node.name in given and self._first.get(node.name) == place
+                    replaced = node.name in given and self._is_replaced(node.name, place)
                     if place is not None and place not in places and not replaced:
                         places.add(place)
                         waiting.append(self.statements[place])
@@ -176,7 +220,11 @@ class Plan:
         # A parameter is first defined under a name that no text can have, where it sees no other.
         names = [name for name in given if name in mentioned and name not in written]
         supplied = [name for name in names if name not in free]
-        definitions = [_supplying(f" {name}", given[name], node.span) for name in supplied]
+        rolled_once = {name: let for name, let in self._rolled_once.items() if name not in row}
+        definitions = [
+            _supplying(f" {name}", given[name], node.span, rolled_once.get(name))
+            for name in supplied
+        ]
         definitions += [_alias(name, node.span) for name in names]
         # What a `for` has written out comes as soon as what it needs has come.
         after: dict[str, int] = {}
@@ -186,7 +234,7 @@ class Plan:
         for place in [-1, *sorted(places)]:
             definitions += [self.statements[place]] if place >= 0 else []
             for own in n.defined_by(self.statements[place]) if place >= 0 else ():
-                if own.name in names and self._first.get(own.name) == place:
+                if own.name in names and self._is_replaced(own.name, place):
                     definitions.append(_alias(own.name, node.span))
             for name in [name for name in written if after[name] <= place and name not in names]:
                 names.append(name)
@@ -251,11 +299,22 @@ def _alias(name: str, span: Span) -> n.Node:
     return n.Alias(span, name, f" {name}")
 
 
-def _supplying(name: str, value: Parameter, span: Span) -> n.Node:
+def _is_a_recipe(parameter: Parameter) -> bool:
+    return isinstance(parameter, Odds | n.Node) and not isinstance(
+        parameter, n.Def | n.SuppliedRanges
+    )
+
+
+def _supplying(name: str, value: Parameter, span: Span, rolled_let: n.Node | None = None) -> n.Node:
+    """The definition for a parameter. Dice make a `def`, unless they replace a `rolled_let`."""
     if isinstance(value, n.Def):
         return replace(value, name=n.Name(span, name))
+    pattern = n.Pattern(span, (n.Name(span, name),), False)
+    if isinstance(value, n.SuppliedRanges):
+        return n.Let(span, pattern, value.written)
     if isinstance(value, Odds | n.Node):
         body = n.Supplied(NOWHERE, value) if isinstance(value, Odds) else value
+        if rolled_let:
+            return n.Let(rolled_let.span, pattern, body)
         return n.Def(span, n.RecipeName(span, name), (), body)
-    body = value.node if isinstance(value, Item) else n.Literal(span, value)
-    return n.Let(span, n.Pattern(span, (n.Name(span, name),), False), body)
+    return n.Let(span, pattern, value.node if isinstance(value, Item) else n.Literal(span, value))

@@ -18,6 +18,12 @@ from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 
 
+def is_written_with_a_range(node: n.Node) -> bool:
+    """Whether the node is a range, or a list with a range among its items."""
+    node = n.ungrouped(node)
+    return n.Range in map(type, node.items if isinstance(node, n.ListOf) else [node])
+
+
 def _test_of_a_run(run: Values) -> Among:
     """The test for the list that a range gave, or for a list of any one value."""
     return between(run[0], run[-1]) if len(run) > 1 else among(run)
@@ -54,7 +60,7 @@ class RangeTests:
         node, written = n.ungrouped(node), Constant(node.span, bare)
         if isinstance(node, n.Range):
             return Apply(node.span, _BETWEEN, self._lower(node.low), self._lower(node.high))
-        if isinstance(node, n.ListOf) and n.Range in map(type, node.items):
+        if isinstance(node, n.ListOf) and is_written_with_a_range(node):
             return Apply(node.span, _ANY_OF, written, *map(self._item, node.items))
         if named := self._named_test(node):
             self._lower(node)  # records this use of the name
@@ -83,7 +89,7 @@ class RangeTests:
         if let.pattern.unpacks:
             yield let
             return
-        if isinstance(value, n.ListOf) and n.Range in map(type, value.items):
+        if isinstance(value, n.ListOf) and is_written_with_a_range(value):
             runs, run, item = (n.Name(value.span, name) for name in ("", " run", " item"))
             lists = tuple([n.ListOf(each.span, (each,)) for each in value.items])
             yield n.Let(let.span, replace(let.pattern, names=(runs,)), replace(value, items=lists))

@@ -90,10 +90,16 @@ class Builder(Transformer[Word, object]):
             raise ParseError("the wanted odds cannot have a `for`", sweep[0][0].span, hint)
         return n.Output(_span(odds, given), n.Verbatim(odds.span, "wanted"), odds, given, (), None)
 
-    def use(self, word: Word, text: Word) -> n.Node:
+    def use(self, word: Word, text: Word, *rest: Word | n.Let) -> n.Node:
         if not (path := text.text[1:-1]).lower().endswith(".dice") or "\0" in path:
             raise ParseError("the name of a file to use must end in .dice", text.span)
-        return n.Use(_span(word, text), path)
+        if not (settings := _only(n.Let, rest)):
+            return n.Use(_span(word, text), path)
+        _distinct([setting.pattern.names[0] for setting in settings])
+        return n.UseWith(_span(word, *settings), path, settings)
+
+    def setting(self, name: n.Name, _: Word, value: n.Node) -> n.Node:
+        return n.Let(_span(name, value), n.Pattern(name.span, (name,), False), value)
 
     def output(self, expression: n.Node, given: n.Node | None, sweep: Sweep | None) -> n.Node:
         return self.labelled_output(None, expression, given, sweep)

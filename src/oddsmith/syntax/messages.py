@@ -95,6 +95,8 @@ def _spelling(terminal: str) -> str:
 def _expected(accepted: set[str]) -> str:
     if "HIGHEST" in accepted:
         return "`highest`, `lowest` or a test such as `>=5`"
+    if "WITH" in accepted:
+        return "`with` or the end of the statement"
     if "OTHER" in accepted:
         return "a test such as `>=5`, or rules such as `>=5 as 1`"
     if "TEXT" in accepted and "NUMBER" in accepted and "PLUS" not in accepted:

@@ -187,6 +187,14 @@ class Supplied(Node):
 
 
 @_node
+class SuppliedRanges(Node):
+    """A parameter that was `written` with a range, which tests are to read as an interval."""
+
+    written: Node
+    value: Value
+
+
+@_node
 class PythonCall(Node):
     """The body of a function from outside the text. It gives a value, or a die to roll."""
 
@@ -441,6 +449,23 @@ class TableRanked(TableStart):
 @_node
 class Use(Node):
     path: str
+
+
+@_node
+class UseWith(Use):
+    """`use "rules.dice" with bonus = 9, ac = 15`"""
+
+    settings: tuple[Let, ...]
+
+
+@_node
+class Setting(Let):
+    """A value from a `use ... with`, which has taken the place of a `let` of the used file."""
+
+
+@_node
+class RecipeSetting(Def):
+    """Like a `Setting`, for dice that replace a plain value and so are rolled at each use."""
 
 
 @_node

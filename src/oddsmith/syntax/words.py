@@ -111,6 +111,8 @@ class Words:
                 return [Word("KEY", folded(span.text), span)]
         if following == "TEXT" and not self.statement and span.text.lower() == "use":
             return [Word("USE", "use", span)]
+        if len(self.statement) == 2 and self.statement[0].type == "USE":
+            return [Word("WITH", "with", span)] if span.text.lower() == "with" else []
         if self._is_in_a_heading() and span.text.isalnum():
             said = [word.text for word in self.statement]
             is_to = span.text.lower() == "to" and "closest" in said

@@ -44,6 +44,7 @@ def with_results(program: n.Program, parameters: Parameters) -> n.Program:
 
 
 def _value(name: str, given: Parameter) -> values.Value:
+    given = given.value if isinstance(given, n.SuppliedRanges) else given
     if isinstance(given, Odds) and given.kinds <= {int} and given.mass == given.total:
         return values.Die(cast("Odds[int]", given))
     if type(given) is int or (isinstance(given, tuple) and set(map(type, given)) <= {int}):
