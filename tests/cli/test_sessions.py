@@ -36,11 +36,13 @@ PART = st.one_of(
         ]
     ),
 )
-LINE = st.builds(
+SET = st.builds(":set {} = {}".format, NAME, VALUE | st.just("if d2 == 1 then 3 else b"))
+LINE = SET | st.builds(
     lambda parts, end: "; ".join(parts) + end,
     st.lists(PART, min_size=1, max_size=2),
     st.sampled_from(["", "", "  # why"]),
 )
+TAKING_TURNS = "def b = if d2 == 1 then 0 else f; def f = if d2 == 1 then a else b"
 
 
 def answers(report):
@@ -61,8 +63,11 @@ def session(lines, path, arguments=()):
     return shown, screen.getvalue()
 
 
-@settings(max_examples=200)
-@given(st.lists(LINE, max_size=8), st.booleans())
+@settings(max_examples=300)
+@given(st.lists(LINE, max_size=10), st.booleans())
+@example(["def b = a + 1", "b", ":set a = 5", "b", ":set a = 7", ":set a = 8", "_ + b"], True)
+@example(["let b = d4", "def f = a + b", "let b = 9", "f", ":set a = 5", "f + b"], False)
+@example([TAKING_TURNS, "b", ":set a = 5", "b; f", ":set f = 2", "b"], False)
 @example(['table "t" by n', "n d6 for n in 1..2", "d6"], False)
 @example(["table highest 1", "d4; d6", "d2", "d3"], False)
 @example(["def f(k) = k.z", "def b = f(1)", "d2"], False)
@@ -75,10 +80,24 @@ def test_a_saved_session_gives_the_same_answers(tmp_path_factory, lines, with_a_
     assert [odds for _, odds in answers(report)] == [odds for _, odds in shown]
 
 
-def test_an_output_that_set_has_spoilt_is_saved_as_a_comment(tmp_path):
-    _, said = session(["let n = 2", "n d6", "n + 1", ":set n = -1"], path := tmp_path / "s.dice")
-    assert path.read_text() == "let n = -1\n# n d6\nn + 1\n"
-    assert "Saved as a comment, since the number of dice must be 0 or more" in said
+def test_a_value_that_set_replaces_is_kept_for_the_answers_that_used_it(tmp_path):
+    lines = ["let ac = 9", "let dmg = 4", ":set ac = 10", "def hit = d20 >= ac", "hit  # easy"]
+    session([*lines, ":set ac = 18", "hit"], path := tmp_path / "s.dice")
+    assert path.read_text().splitlines() == [
+        *["let ac = 10", "let dmg = 4", "def hit = d20 >= ac", "hit  # easy"],
+        *["let ac = 18", "def hit = d20 >= ac", "hit"],
+    ]
+
+
+def test_dice_from_the_command_line_are_saved_as_the_one_roll_that_they_replace(tmp_path):
+    session(["let r = d20", "r == r"], path := tmp_path / "s.dice", ["--set", "r=d4"])
+    assert oddsmith.load(path).evaluate() == {True: 1}
+
+
+def test_a_variant_of_a_file_is_saved_with_its_settings(tmp_path):
+    (rules := tmp_path / "rules.dice").write_text("let [n, s] = [1, 6]\ndef roll = n d(s)")
+    session([f'use "{rules}" with n = 3', "roll"], path := tmp_path / "s.dice")
+    assert oddsmith.load(path).evaluate().mean == 10.5
 
 
 @pytest.mark.parametrize(("ending", "other"), [("dice", "anydice"), ("anydice", "dice")])

@@ -2,41 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Sequence
 
 from oddsmith.cli.workbook import Workbook, idle_searches
-from oddsmith.errors import EvaluationError, LimitError
+from oddsmith.errors import EvaluationError
 from oddsmith.frontend.fields import fields_in, refuse_unknown_fields
-from oddsmith.limits import Limits, within
-from oddsmith.parameters import Params
-from oddsmith.script import Script
 from oddsmith.syntax import nodes as n
+from oddsmith.syntax.parser import parse_program
+
+Faults = dict[int, tuple[str, str]]
+"""For the `id` of each statement that cannot run: its first line, and what is wrong with it."""
 
 
-def faults_of(
-    book: Workbook, params_for: Callable[[Script], Params], limits: Limits
-) -> dict[int, tuple[str, str]]:
-    """By the `id` of each: its first line, and what is wrong with it.
+def faults_of(versions: Sequence[Workbook]) -> list[Faults]:
+    """The faults of each version of a workbook. The last version is the current one.
 
-    A definition may still be waiting for its records, and `:set` may have spoilt an earlier output.
+    A definition may still be waiting for its records, and a search for its rows.
     """
-    faults: dict[int, tuple[str, str]] = {}
-    fields, heading = fields_in(book.statements), frozenset[int]()
-    idle = idle_searches(book.entries)
-    for statement in book.statements:
-        script = book.script(heading | {id(statement)})
+    settings = [parse_program(text) for version in versions for text in version.settings.values()]
+    fields = fields_in([*settings, *[own for version in versions for own in version.statements]])
+    return [_faults(version, fields) for version in versions]
+
+
+def _faults(book: Workbook, fields: list[str]) -> Faults:
+    statements, idle = book.statements, idle_searches(book.entries)
+    reasons = dict.fromkeys(idle, "it has no rows to search")
+    for statement in statements:
         try:
-            if id(statement) in idle:
-                raise EvaluationError("it has no rows to search")
-            if lost := [faults[id(s)] for s in script.program.statements if id(s) in faults]:
-                raise EvaluationError(lost[0][1])
             refuse_unknown_fields([statement], lambda: fields)
-            if book.has_been_set and isinstance(statement, n.Output):
-                with suppress(LimitError), within(limits):
-                    script.run(params_for(script)).render()
         except EvaluationError as error:
-            faults[id(statement)] = statement.span.text.partition("\n")[0], error.message
-        if isinstance(statement, n.TableStart) and id(statement) not in idle:
-            heading = frozenset([id(statement)])
-    return faults
+            reasons[id(statement)] = error.message
+
+    # A definition that uses a faulty one is left out with it.
+    uses = book.uses() if reasons else {}
+    faulty = [statement for statement in statements if id(statement) in reasons]
+    for statement in faulty:
+        lost = {id(name) for name in n.defined_by(statement) if name.name not in book.settings}
+        for user in [own for own in statements if n.defined_by(own) and id(own) not in reasons]:
+            if any(id(uses.get(id(node))) in lost for node in user.walk()):
+                reasons[id(user)] = reasons[id(statement)]
+                faulty.append(user)
+    return {id(own): (own.span.text.partition("\n")[0], reasons[id(own)]) for own in faulty}

@@ -14,10 +14,10 @@ from typing import Unpack
 
 from oddsmith.cli.anydice_lines import AnyDiceLines, variables_in
 from oddsmith.cli.arguments import ENDINGS, VIEW_NAMES, effort_in, limits_for
-from oddsmith.cli.faults import faults_of
 from oddsmith.cli.help import OVERVIEW, TOPICS
 from oddsmith.cli.inputs import read_input
 from oddsmith.cli.saving import Saver
+from oddsmith.cli.session_text import session_text
 from oddsmith.cli.settings import asides, parameters, report_of, shown_as, strategy_in
 from oddsmith.cli.terminal import Screen, remark, showing_progress, text_options
 from oddsmith.cli.workbook import Workbook
@@ -221,10 +221,8 @@ class Repl:
             named = variables_in(Script(n.Program(NOWHERE, self.anydice.entries)))
             given = {name: text for name, text in self.book.settings.items() if name in named}
             return self.anydice.text(given), remarks
-        with showing_progress():
-            failing = faults_of(self.book, self._params_for, self.options.limits)
-        remarks += [f"Saved as a comment, since {why}: {text}" for text, why in failing.values()]
-        return self.book.text(failing), remarks
+        text, commented = session_text(self.book)
+        return text, remarks + commented
 
     def names(self, _: str) -> None:
         for line in "\n".join(self.book.in_force() or ["Nothing is defined yet."]).split("\n"):

@@ -57,6 +57,16 @@ def idle_searches(entries: Sequence[Entry]) -> set[int]:
     }
 
 
+def end_of_outputs(entries: Sequence[Entry], among: Collection[int] | None = None) -> int:
+    """The index after the last output and its comment. `among` has the `id`s of those to count."""
+    end = 0
+    for index, entry in enumerate(entries):
+        is_counted = isinstance(entry, n.Output) and (among is None or id(entry) in among)
+        if is_counted or (0 < end == index and isinstance(entry, Comment) and entry.trails):
+            end = index + 1
+    return end
+
+
 @dataclass(frozen=True)
 class Workbook:
     settings: Mapping[str, str]
@@ -69,7 +79,8 @@ class Workbook:
     heading: n.TableStart | None = None
     """That of the table which a saved file would still have open."""
     heading_has_rows: bool = False
-    has_been_set: bool = False
+    earlier: tuple[Workbook, ...] = ()
+    """The workbook, up to its last output, before each `:set` that would change an answer."""
     links: dict[int, _Links] = field(default_factory=dict)
     """By `id`. It only grows, so all versions of a workbook share it."""
 
@@ -104,7 +115,7 @@ class Workbook:
         try:
             book._check(book.script(shown).program)
         except EvaluationError:
-            book._uses()  # its hint can offer any name
+            book.uses()  # its hint can offer any name
             raise
         return Change(book, shown - idle_searches(added))
 
@@ -169,12 +180,15 @@ class Workbook:
             if name.name in names
         }
 
-    def _check(self, program: n.Program) -> dict[int, n.Name | None]:
-        given = set(self.settings)
+    def _check(
+        self, program: n.Program, excusing: Collection[str] = ()
+    ) -> dict[int, n.Name | None]:
+        given = {*self.settings, *excusing}
         return with_headroom(lambda: check_names(program, given)[0], lambda: n.nesting(program))
 
-    def _uses(self) -> dict[int, n.Name | None]:
-        return self._check(n.Program(NOWHERE, tuple(self.statements)))
+    def uses(self, excusing: Collection[str] = ()) -> dict[int, n.Name | None]:
+        """For the `id` of each use of a name, its definition. Other names are an error."""
+        return self._check(n.Program(NOWHERE, tuple(self.statements)), excusing)
 
     def _with_last_written_down(self) -> Workbook:
         """Inside `def _`, `_` would mean itself, so the one before goes by another name."""
@@ -218,14 +232,26 @@ class Workbook:
         entries = (*self.entries[: place + stays], *new, *self.entries[place + 1 :])
         moved = len(entries) - len(self.entries) if place < self.last_place else 0
         book = replace(self, settings=settings, entries=entries, last_place=self.last_place + moved)
-        book = replace(book, has_been_set=True)
+        if self._has_an_answer_that_needs(name):
+            answered = replace(
+                self, entries=self.entries[: end_of_outputs(self.entries)], earlier=()
+            )
+            book = replace(book, earlier=(*self.earlier, answered))
         book._link(new, beside=self.links[id(old)].names if old and not stays else frozenset())
-        book._uses()
+        book.uses()
         return book
+
+    def _has_an_answer_that_needs(self, name: str) -> bool:
+        """Whether an output that came after the last of the `earlier` versions needs the name."""
+        old = {id(entry) for entry in self.earlier[-1].entries} if self.earlier else set()
+        outputs = {id(e) for e in self.entries if isinstance(e, n.Output)} - old
+        headings = {id(e) for e in self.entries if isinstance(e, n.TableRanked)}
+        needed = self.script(frozenset(outputs | headings)).program.statements
+        return bool(outputs) and any(name in mentions(statement) for statement in needed)
 
     def still_using(self, old: n.Node, name: str) -> list[str]:
         """The names in force whose definitions lead to what `old` meant by the name."""
-        where, stale = self._uses(), {id(own) for own in n.defined_by(old) if own.name == name}
+        where, stale = self.uses(), {id(own) for own in n.defined_by(old) if own.name == name}
         for statement in self.statements:
             if statement is not old and any(
                 id(where.get(id(x))) in stale for x in statement.walk()
@@ -258,30 +284,6 @@ class Workbook:
         places = [i for i, s in enumerate(statements) for x in n.defined_by(s) if x.name == name]
         replaces_a_roll = places and is_one_roll(places[0], statements)
         return "def" if is_a_recipe(parse_program(value)) and not replaces_a_roll else "let"
-
-    def text(self, failing: Collection[int] = ()) -> str:
-        """As a file that runs alone, so with used files and the values of `--set` written in.
-
-        The entries whose `id`s are `failing` become comments.
-        """
-        waiting = {name: self.setting_as_text(name) for name in self.settings}
-        lines = list(waiting.values())
-        for entry in self.entries:
-            if isinstance(entry, Comment):
-                lines += [f"{lines.pop()}  {entry.text}" if entry.trails and lines else entry.text]
-                continue
-            text = entry.span.text
-            if id(entry) in failing:
-                lines += [f"# {line}" for line in text.split("\n")]
-                continue
-            if isinstance(entry, n.Output) and text[0] in "-−–":  # it would join the line above
-                text = entry.span.replacing(
-                    entry.expression.span, f"({entry.expression.span.text})"
-                )
-            names = [name.name for name in n.defined_by(entry)]
-            replaced = [waiting.pop(name) for name in names if name in waiting]
-            lines += replaced if len(names) == 1 == len(replaced) else [text, *replaced]
-        return "".join(line + "\n" for line in lines)
 
 
 def _is_ours(name: str) -> bool:

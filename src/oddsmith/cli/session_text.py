@@ -1,0 +1,141 @@
+"""Writes a REPL session as a `.dice` file that gives the answers that were on the screen.
+
+`:set` changes a definition in place, but the answers before it used the old one. So the file
+keeps the old definition for those, and defines the name again below them, together with each
+definition that depends on it:
+
+    let ac = 10
+    def hit = d20 >= ac
+    hit
+    let ac = 18
+    def hit = d20 >= ac
+    hit
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+
+from oddsmith.cli.faults import faults_of
+from oddsmith.cli.workbook import Entry, Workbook, end_of_outputs, mentions
+from oddsmith.syntax import nodes as n
+from oddsmith.syntax.comments import Comment
+from oddsmith.syntax.parser import parse_program
+
+
+def session_text(book: Workbook) -> tuple[str, list[str]]:
+    """The text of the file, and a remark on each statement that it has only as a comment."""
+    lines: list[str] = []
+    remarks: list[str] = []
+    written: list[Entry] = []
+    in_force: list[n.Let | n.Def] = []
+    versions = [*book.earlier, book]
+    words = {word for own in versions for s in own.statements for word in _names(s)}
+    for version, failing in zip(versions, faults_of(versions), strict=True):
+        entries = _with_settings_written_in(version)
+        start = end_of_outputs(entries, {id(entry) for entry in written})
+        lines += _restated(in_force, _definitions(entries[:start], failing), words)
+        for entry in entries[start:]:
+            if isinstance(entry, Comment) and entry.trails and lines:
+                lines[-1] += f"  {entry.text}"
+            elif id(entry) in failing:
+                lines += [f"# {line}" for line in _text(entry).split("\n")]
+                text, why = failing[id(entry)]
+                remarks.append(f"Saved as a comment, since {why}: {text}")
+            else:
+                lines.append(_text(entry))
+        written, in_force = entries, _definitions(entries, failing)
+    return "".join(line + "\n" for line in lines), remarks
+
+
+def _text(entry: Entry) -> str:
+    if isinstance(entry, Comment):
+        return entry.text
+    if isinstance(entry, n.Output) and entry.span.text[0] in "-−–":  # it would join the line above
+        return entry.span.replacing(entry.expression.span, f"({entry.expression.span.text})")
+    return entry.span.text
+
+
+def _with_settings_written_in(book: Workbook) -> list[Entry]:
+    """The entries, with a definition for each `--set` at the top and in place of the first."""
+    waiting = {name: parse_program(book.setting_as_text(name)).statements for name in book.settings}
+    entries: list[Entry] = [statement for setting in waiting.values() for statement in setting]
+    for entry in book.entries:
+        names = [] if isinstance(entry, Comment) else [name.name for name in n.defined_by(entry)]
+        settings = [own for name in names for own in waiting.pop(name, ())]
+        entries += settings if len(names) == 1 and settings else [entry, *settings]
+    return entries
+
+
+def _definitions(entries: Sequence[Entry], failing: Collection[int]) -> list[n.Let | n.Def]:
+    return [e for e in entries if isinstance(e, n.Let | n.Def) and id(e) not in failing]
+
+
+def _defined(statement: n.Node) -> set[str]:
+    return {name.name for name in n.defined_by(statement)}
+
+
+def _names(statement: n.Node) -> set[str]:
+    return {node.name for node in statement.walk() if isinstance(node, n.Name)}
+
+
+def _restated(
+    before: Sequence[n.Let | n.Def], now: Sequence[n.Let | n.Def], words: set[str]
+) -> Iterator[str]:
+    """The lines that make each name mean what it does `now`, after the definitions `before`."""
+    old = {definition.span.text for definition in before}
+    changed = {name for own in now if own.span.text not in old for name in _defined(own)}
+    while True:
+        again = [own for own in now if not changed.isdisjoint(_defined(own) | mentions(own))]
+        if not (further := {name for own in again for name in _defined(own)} - changed):
+            break
+        changed |= further
+    # If a name has several definitions, only repeating them all gives each reader the right one.
+    counts = Counter([name for own in now for name in _defined(own)])
+    is_reordered = Counter(own.span.text for own in before) != Counter(own.span.text for own in now)
+    if is_reordered and (not again or any(counts[x] > 1 for own in again for x in _names(own))):
+        again = list(now)
+    for is_a_run, run in groupby(again, lambda definition: isinstance(definition, n.Def)):
+        members = list(run)
+        yield from _run_again(members, now, words) if is_a_run else [m.span.text for m in members]
+
+
+def _run_again(
+    run: Sequence[n.Let | n.Def], everything: Sequence[n.Let | n.Def], words: set[str]
+) -> list[str]:
+    """The text of some `def`s that have been written before.
+
+    A call of a later `def` would now find the old one above. Such calls go to a copy of the run
+    under new names, which are added to the `words` that the session uses.
+    """
+    uses = Workbook({}, tuple(everything)).uses(
+        excusing=words.difference(*map(_defined, everything))
+    )
+    places = {id(name): place for place, own in enumerate(run) for name in n.defined_by(own)}
+    calls = [
+        [(x, places[id(uses[id(x)])]) for x in own.walk() if id(uses.get(id(x))) in places]
+        for own in run
+    ]
+    later = [[call for call in own if call[1] > place] for place, own in enumerate(calls)]
+    if not any(later):
+        return [own.span.text for own in run]
+    fresh = [_fresh(n.defined_by(own)[0].name, words) for own in run]
+
+    def renamed(own: n.Node, chosen: list[tuple[n.Node, int]]) -> str:
+        text, start = own.span.text, own.span.start
+        for name, place in sorted(chosen, key=lambda call: -call[0].span.start):
+            text = text[: name.span.start - start] + fresh[place] + text[name.span.end - start :]
+        return text
+
+    copies = [renamed(own, [(n.defined_by(own)[0], i), *calls[i]]) for i, own in enumerate(run)]
+    return copies + [renamed(own, later[i]) for i, own in enumerate(run)]
+
+
+def _fresh(name: str, words: set[str]) -> str:
+    number = 2
+    while f"{name}_{number}" in words:
+        number += 1
+    words.add(f"{name}_{number}")
+    return f"{name}_{number}"
