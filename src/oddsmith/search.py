@@ -96,7 +96,7 @@ class Search:
         elif Record in odds.kinds:
             hint = f"Name the field to go by: {table.order} ... by FIELD"
             raise EvaluationError("records have no mean", hint=hint)
-        mean, is_exact = odds.precise_mean
+        mean, is_exact = odds.precise_mean[:2]
         if odds.has_no_mean:
             raise EvaluationError("the mean of this is infinite")
         if not is_exact and not odds.trials:

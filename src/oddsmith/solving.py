@@ -25,6 +25,7 @@ from oddsmith.model.records import Record
 from oddsmith.model.stat_blocks import refuse_stat_blocks
 from oddsmith.model.values import Value
 from oddsmith.model.writing import written
+from oddsmith.open_ended import with_settled_figures
 from oddsmith.rewrites.engine import REWRITING
 from oddsmith.rewrites.rules import for_odds
 from oddsmith.rewrites.totals import total_early
@@ -112,7 +113,8 @@ def exactly(experiment: Experiment) -> Distribution:
 
     def compiled(root: Node, rewrite: Rewrite) -> Callable[[Frame], Distribution]:
         code = odds_of(rewrite(root), _given(experiment))
-        return lambda frame: _result(experiment, code(frame))
+        finished = partial(_result, experiment)
+        return lambda frame: with_settled_figures(experiment.root, partial(code, frame), finished)
 
     return _rewritten(experiment.root, compiled)({})
 

@@ -1,5 +1,6 @@
 """What earlier releases stored still opens, whole and with the same meaning."""
 
+import csv
 import pickle
 from fractions import Fraction
 from pathlib import Path
@@ -35,10 +36,18 @@ def test_a_released_roll_opens(folder):
     assert released("roll", folder) == oddsmith.roll("4d6kh3", seed=1)
 
 
-def test_a_report_of_the_second_release_is_written_as_it_was():
+def exact_figures(text):
+    """That release also gave a minimum for which it had no proof."""
+    lines = [line for line in csv.reader(text.splitlines()[1:]) if line[2] != "minimum"]
+    return [(*line[:4], Fraction(line[5])) for line in lines if line[5]]
+
+
+def test_a_report_of_the_second_release_has_the_figures_that_it_had():
     report = released("report", SECOND)
-    assert report.render("csv") == (SECOND / "report.csv").read_text("utf-8")
-    assert report.render() == (SECOND / "report.txt").read_text("utf-8")
+    written = (SECOND / "report.csv").read_text("utf-8")
+    assert exact_figures(report.render("csv")) == exact_figures(written)
+    _, *closed = (SECOND / "report.txt").read_text("utf-8").split("\n\n")
+    assert report.render().split("\n\n")[1:] == closed
     assert "a formula" in report.explanation()
     assert released("table", SECOND) == report.tables[2]
     assert released("row", SECOND).params == {"w": "d20", "ac": 8}

@@ -46,9 +46,9 @@ def test_a_call_within_its_own_arguments():
     assert oddsmith.evaluate(source).mean == F(-35, 18)
 
 
-def test_a_variance_is_a_fraction_only_if_it_is_exact():
+def test_a_played_roll_less_itself_has_no_variance():
     variance = oddsmith.evaluate("best({ let x = choose([1, 2]) * d6!; x - x })").variance
-    assert variance == 0 or type(variance) is float
+    assert variance == 0
 
 
 def test_counting_each_face_of_exploding_dice():

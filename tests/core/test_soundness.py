@@ -32,9 +32,9 @@ def test_dice_given_with_set_are_a_pool(capsys):
     assert "mean 1/2" in capsys.readouterr().out
 
 
-def test_a_variance_is_right_or_marked_as_approximate():
+def test_a_rolled_number_of_dice_less_itself_has_no_variance():
     variance = oddsmith.evaluate("def f(p) = sum(p) - sum(p); f((d6!)d6)").variance
-    assert variance == 0 or type(variance) is float
+    assert variance == 0
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,7 @@ def value_of(root: Node) -> Callable[[Frame], Operand]:
 
 def odds_of(root: Node, given: Span | None = None) -> Callable[[Frame], Odds[Value]]:
     """Of a settled result. Under `given`, unresolved cases count as if it held in them."""
-    compiler, tolerance = Exact().compiler, budget().limits.exact_tolerance
+    compiler = Exact().compiler
 
     def unresolved(odds: Odds[Operand]) -> Fraction:
         odds = accepted(odds, given)
@@ -155,7 +155,7 @@ def odds_of(root: Node, given: Span | None = None) -> Callable[[Frame], Odds[Val
     def run(frame: Frame) -> Odds[Value]:
         try:
             code = compiler.compile(root)
-            odds = refined(lambda: code(frame), tolerance, unresolved)
+            odds = refined(lambda: code(frame), budget().limits.exact_tolerance, unresolved)
             if not frame and several_games_are_shown():
                 weigh_games(root, compiler)
             return cast("Odds[Value]", accepted(odds, given))

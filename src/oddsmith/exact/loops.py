@@ -123,10 +123,10 @@ def _explored(
 ) -> Graph:
     """All of the graph, unless it looks endless."""
     graph = begun()
-    if graph.chain.explore(_MOVES_TO_EXPLORE):
+    first = [value for node in graph.chain.start.weights for value in graph.taken(node)]
+    if (root, *first, *held) in pools.endless or graph.chain.explore(_MOVES_TO_EXPLORE):
         return graph
     _refuse_traps(graph, graph.chain)
-    first = [value for node in graph.chain.start.weights for value in graph.taken(node)]
     size = cache(lambda number: size_of(graph.tables.values[number]))
     try:
         graph.chain.explore_within(
@@ -137,6 +137,8 @@ def _explored(
         if error.limit not in ("states", "megabytes"):
             raise
         graph = begun()
+    if not graph.chain.explore(0):
+        pools.endless.add((root, *first, *held))
     return graph
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import cast
 
 from oddsmith.accounts import note
@@ -49,6 +49,8 @@ class ExactPools:
         self.cache = compiler.cache
         self.scopes = Scopes(self.cache)
         self.asker = Asker(self.scopes)
+        self.endless: set[Hashable] = set()
+        """The loops that look endless. A run at a higher precision need not find that out again."""
 
     def ask(self, pool: Pool, question: Question) -> Reply:
         return self.asker.ask(pool, question)

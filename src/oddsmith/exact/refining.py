@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
+from itertools import islice
 from typing import TypeVar
 
 from oddsmith.core.ir import Marker, Operand
@@ -29,6 +30,16 @@ def _rungs(first: int) -> Iterator[int]:
         bits += max(10, bits // 2) if bits > 40 else 10
 
 
+def _first_rung(tolerance: Fraction) -> int:
+    return (tolerance.denominator // tolerance.numerator - 1).bit_length() + _SPARE_BITS
+
+
+def tighter_tolerances(tolerance: Fraction) -> Iterator[Fraction]:
+    """A tolerance for each precision above the one at which this tolerance starts."""
+    for bits in islice(_rungs(_first_rung(tolerance)), 1, None):
+        yield Fraction(1, 1 << bits - _SPARE_BITS)
+
+
 def refined(
     work: Callable[[], T | Odds[T]],
     tolerance: Fraction,
@@ -40,8 +51,7 @@ def refined(
     enough: Odds[T] | None = None
     left: Fraction | None = None
     last_bits, last_gap = 0, Fraction(0)
-    first = (tolerance.denominator // tolerance.numerator - 1).bit_length() + _SPARE_BITS
-    for bits in _rungs(first):
+    for bits in _rungs(_first_rung(tolerance)):
         try:
             with using(Precision(bits, wants_variance=variance)) as attempt:
                 odds = _attempt(work)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from math import isqrt
 from typing import NamedTuple, TypeAlias
 
 from oddsmith.limits import spend
@@ -14,7 +13,7 @@ from oddsmith.report.bands import Band
 from oddsmith.report.statistics import Statistics
 from oddsmith.report.tables import Style, kind_of
 
-_ROOT_BITS = 128
+_ROOT_PLACES = 32
 
 
 class Chance(NamedTuple):
@@ -48,8 +47,8 @@ class Figure(NamedTuple):
         if odds.has_no_mean:
             return None
         if self.name == "mean":
-            return odds.precise_mean[0]
-        return Fraction(isqrt(int(odds.precise_variance[0] * 4**_ROOT_BITS)), 2**_ROOT_BITS)
+            return figures.to_full_precision(odds.precise_mean)
+        return figures.to_full_precision(figures.deviation_of(odds, _ROOT_PLACES))
 
 
 class Answer(NamedTuple):

@@ -14,8 +14,9 @@ from oddsmith.model.values import NUMBERS, Value
 from oddsmith.model.writing import fraction_text, plain_text
 from oddsmith.report.bands import banded, shown_order, weights_in
 from oddsmith.report.decimals import formatted
+from oddsmith.report.figures import to_full_precision
 from oddsmith.report.grids import shown_view
-from oddsmith.report.statistics import Statistics, with_floats
+from oddsmith.report.statistics import Moment, Statistics, with_floats
 from oddsmith.report.tables import Row, Style, Table, Tables
 from oddsmith.source import normalised, printable
 
@@ -33,16 +34,24 @@ def not_a_formula(text: str) -> str:
     return "'" + printable(text) if first in ("=", "+", "-", "@") else printable(text)
 
 
-def _measures(row: Row[Statistics], view: str) -> Iterator[tuple[str, Value, Fraction, bool]]:
+def _moments(odds: Statistics) -> list[tuple[str, Moment]]:
+    return [("mean", odds.precise_mean), ("variance", odds.precise_variance)]
+
+
+def _measures(
+    row: Row[Statistics], view: str
+) -> Iterator[tuple[str, Value, Fraction | None, bool]]:
     """What is measured, of which outcome, its value, and whether that is exact."""
     odds, view = row.distribution, shown_view([row], view)
     if not odds.weights:
         yield "no outcomes", "", Fraction(0), True
         return
     if view == "summary":
-        if not odds.has_no_mean:
-            yield "mean", "", *odds.precise_mean
-            yield "variance", "", *odds.precise_variance
+        for name, moment in () if odds.has_no_mean else _moments(odds):
+            if (figure := to_full_precision(moment)) is None:
+                yield f"{name} unknown", "", None, False
+            else:
+                yield name, "", figure, moment.is_exact
         for name in ("median", "minimum", "maximum"):
             if (value := getattr(odds, name)) is not None:
                 yield name, "", Fraction(value), not odds.trials
@@ -71,8 +80,8 @@ def render_csv(tables: Tables, style: Style) -> str:
             for measure, outcome, value, exact in _measures(row, table.view):
                 shown = plain_text(outcome)
                 shown = shown if type(outcome) in NUMBERS else not_a_formula(shown)
-                fraction = fraction_text(value) if exact else ""
-                cells = [*start, measure, shown, _decimal(value), fraction]
+                fraction = fraction_text(value) if value is not None and exact else ""
+                cells = [*start, measure, shown, "" if value is None else _decimal(value), fraction]
                 spend(sum(map(len, cells)))
                 writer.writerow(cells)
     return text.getvalue()
@@ -101,12 +110,15 @@ def _row(row: Row[Statistics]) -> dict[str, object]:
     if odds.trials:
         found["estimate"] = {"trials": odds.trials, "margin": odds.margin, "confidence": 0.95}
     if odds.weights and odds.kinds <= NUMBERS:
-        for name, (value, exact) in (
-            ("mean", odds.precise_mean),
-            ("variance", odds.precise_variance),
-        ):
-            found[name] = fraction_text(value) if exact else {"approximately": _decimal(value)}
-            found[name] = None if odds.has_no_mean else found[name]
+        for name, moment in _moments(odds):
+            if odds.has_no_mean or (value := to_full_precision(moment)) is None:
+                found[name] = None
+            elif moment.is_exact:
+                found[name] = fraction_text(value)
+            else:
+                found[name] = {"approximately": _decimal(value)}
+        if not odds.has_no_mean and (unknown := [n for n, _ in _moments(odds) if not found[n]]):
+            found["unknown"] = unknown
         found.update(minimum=_outcome(odds.minimum), maximum=_outcome(odds.maximum))
     if row.off_by is not None:
         found["off_by"] = fraction_text(row.off_by)

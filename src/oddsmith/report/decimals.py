@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal, localcontext
 from fractions import Fraction
+from math import floor
 
 from oddsmith.limits import tick
 
 DECIMALS = Context(40, ROUND_HALF_EVEN, MIN_EMIN, MAX_EMAX, capitals=1, clamp=0, traps=[])
 _KEPT_BITS = 200
+_NEGLIGIBLE = Fraction(1, 10**4)
 
 
 def as_decimal(top: int, bottom: int) -> Decimal:
@@ -27,3 +29,20 @@ def formatted(number: Fraction, spec: str) -> str:
 def plain_decimal(number: Fraction) -> str:
     """Up to 15 digits, with no exponent and no trailing zeros."""
     return format(DECIMALS.normalize(Decimal(formatted(number, ".15g"))), "f")
+
+
+def right_digits(value: Fraction, error: Fraction, places: int) -> tuple[Fraction, int]:
+    """Rounds to at most so many decimal places, and to fewer if the error could change the last.
+
+    Returns the rounded value and its places, which are negative if it is rounded to tens or more.
+    For example, 8.96 with an error of 0.02 gives 9.0 and one place.
+    """
+    if error:
+        places = min(places, -as_decimal(*error.as_integer_ratio()).adjusted())
+    while True:
+        scale = Fraction(10) ** places
+        low, high = (floor((abs(value) + e) * scale + Fraction(1, 2)) for e in (-error, error))
+        # A value that is all but exactly half-way is taken to be so, and is rounded up.
+        if low == high or error * scale < _NEGLIGIBLE:
+            return (high if value >= 0 else -high) / scale, places
+        places -= 1

@@ -9,9 +9,12 @@ from oddsmith.limits import spend
 from oddsmith.model.records import Record
 from oddsmith.model.values import Value
 from oddsmith.model.writing import digits, fraction_text, plain_text, written
-from oddsmith.report.decimals import formatted
-from oddsmith.report.statistics import Statistics
+from oddsmith.report.decimals import formatted, right_digits
+from oddsmith.report.statistics import Moment, Statistics
 from oddsmith.report.tables import Rows, Style, kind_of
+
+_SPARE_PLACES = 6
+_MOST_PLACES = 400
 
 
 def _units(units: int, places: int) -> str:
@@ -82,10 +85,41 @@ def scientific(number: Fraction) -> str:
 def mean_text(distribution: Statistics, style: Style) -> str:
     if distribution.has_no_mean:
         return "infinite"
-    mean, exact = distribution.precise_mean
-    if exact and style.exact:
-        return fraction_text(mean)
-    return _marked(rounded(*mean.as_integer_ratio(), style.digits), exact)
+    mean = distribution.precise_mean
+    return fraction_text(mean.value) if mean.is_exact and style.exact else _figure(mean, style)
+
+
+def _figure(moment: Moment, style: Style) -> str:
+    """The value in decimals, with only the digits that are known to be right."""
+    if moment.error is None or not moment.is_known:
+        return "unknown"
+    value, places = right_digits(moment.value, moment.error, style.digits)
+    if places >= 0:
+        return _marked(rounded(*value.as_integer_ratio(), places), moment.is_exact)
+    return _marked(formatted(value, "e") if value else "0", moment.is_exact)
+
+
+def deviation_of(distribution: Statistics, places: int) -> Moment:
+    """The square root of the variance, cut off far below so many decimal places."""
+    variance, scale = distribution.precise_variance, 10 ** (places + _SPARE_PLACES)
+
+    def root(square: Fraction) -> Fraction:
+        return Fraction(isqrt(max(square.numerator * scale**2 // square.denominator, 0)), scale)
+
+    value = root(variance.value)
+    if variance.error is None or not variance.is_known:
+        return Moment(value, False, None)
+    low, high = root(variance.value - variance.error), root(variance.value + variance.error)
+    return Moment(value, variance.is_exact, max(value - low, high - value), value)
+
+
+def to_full_precision(moment: Moment) -> Fraction | None:
+    """For the formats that programs read: the value without any digits that may be wrong."""
+    if moment.error is None or not moment.is_known:
+        return None
+    return (
+        right_digits(moment.value, moment.error, _MOST_PLACES)[0] if moment.error else moment.value
+    )
 
 
 def range_text(distribution: Statistics, style: Style) -> str:
@@ -101,14 +135,13 @@ def range_text(distribution: Statistics, style: Style) -> str:
 def deviation_text(distribution: Statistics, style: Style) -> str:
     if distribution.has_no_mean:
         return "infinite"
-    variance, exact = distribution.precise_variance
-    doubled = isqrt(4 * variance.numerator * 100**style.digits // variance.denominator)
-    return _marked(_units((doubled + 1) // 2, style.digits), exact)
+    return _figure(deviation_of(distribution, style.digits), style)
 
 
 def median_text(distribution: Statistics, style: Style) -> str:
-    median = "" if (middle := distribution.median) is None else plain_text(middle)
-    return _marked(median, not distribution.trials)
+    if (median := distribution.median) is None:
+        return "unknown"
+    return _marked(plain_text(median), not distribution.trials)
 
 
 SUMMARY = {

@@ -2,24 +2,49 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 from types import MappingProxyType
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import Limits, budget, showing, tick
 from oddsmith.maths.odds import Odds
-from oddsmith.maths.tail import Number, Tail, sized, weighted_sum
+from oddsmith.maths.tail import Number, Tail, magnitude, sized, weighted_sum
 from oddsmith.model.lists import field_of, item_at
 from oddsmith.model.python_values import as_outcome
 from oddsmith.model.records import Record
 from oddsmith.model.values import NUMBERS, Value, canonical, in_order, order
 from oddsmith.model.writing import quoted
+from oddsmith.report.convergence import missing_part
 from oddsmith.report.decimals import DECIMALS, as_decimal
 from oddsmith.source import folded
+
+_MOST_RELATIVE_ERROR = Fraction(1, 100)
+"""A figure that may be further off than this has too few right digits to be shown."""
+
+
+class Moment(NamedTuple):
+    """A mean or a variance. If it is not exact, it covers the listed outcomes or the trials."""
+
+    value: Fraction
+    is_exact: bool
+    error: Fraction | None = Fraction(0)
+    """How far the unresolved probability could move the value. None if there is no telling."""
+    size: Fraction = Fraction(0)
+    """What the error is compared with. For a mean, which may well be 0, this is E[|X|]."""
+
+    def is_within(self, share: Fraction) -> bool:
+        """Whether the error is at most this share of the size. A size of 0 counts as 1."""
+        return self.error is not None and self.error <= share * (self.size or 1)
+
+    @property
+    def is_known(self) -> bool:
+        return self.is_within(_MOST_RELATIVE_ERROR)
 
 
 class Statistics(Mapping[Any, Fraction]):
@@ -166,7 +191,7 @@ class Statistics(Mapping[Any, Fraction]):
         numbers = cast("Mapping[Number, int]", self.weights).items()
         return weighted_sum((n if power == 1 else sized(n * n), weight) for n, weight in numbers)
 
-    def _moment(self, power: int) -> tuple[Fraction, bool]:
+    def _power_mean(self, power: int) -> tuple[Fraction, bool]:
         """E[X^power], and whether it is exact; if not, it is over the listed outcomes."""
         listed = self._power_sum(power)
         if self.tail and self.tail[1] == self.unresolved_weight:
@@ -178,77 +203,122 @@ class Statistics(Mapping[Any, Fraction]):
         return Fraction(listed, self.total - self.unresolved_weight or 1), exact
 
     @cached_property
-    def precise_mean(self) -> tuple[Fraction, bool]:
+    def precise_mean(self) -> Moment:
         with showing(None, self.limits):
-            return self._moment(1)
+            mean, is_exact = self._power_mean(1)
+            if is_exact or not self.unresolved_weight:
+                return Moment(mean, is_exact)
+            numbers = cast("Mapping[Number, int]", self.weights).items()
+            size = Fraction(weighted_sum((magnitude(x), w) for x, w in numbers), self.total)
+            return Moment(mean, False, self._missing_part(1), size)
 
     @cached_property
-    def precise_variance(self) -> tuple[Fraction, bool]:
+    def precise_variance(self) -> Moment:
         with showing(None, self.limits):
-            square, exact = self._moment(2)
-            mean, exact_mean = self.precise_mean
-            if exact_mean and not exact:
+            square, is_exact = self._power_mean(2)
+            mean = self.precise_mean.value
+            if self.precise_mean.is_exact and not is_exact:
                 mean = Fraction(self._power_sum(1), self.total - self.unresolved_weight or 1)
-            return Fraction(sized(square - sized(mean**2))), exact
+            variance = Fraction(sized(square - sized(mean**2)))
+            if is_exact or not self.unresolved_weight:
+                return Moment(variance, is_exact)
+            # The variance is E[(X - c)^2] - (E[X] - c)^2, for the centre c.
+            first, second = self._missing_part(1), self._missing_part(2)
+            if first is None or second is None:
+                return Moment(variance, False, None)
+            error = second + first * (2 * magnitude(mean - self._centre) + first)
+            return Moment(variance, False, error, variance)
+
+    @cached_property
+    def _centre(self) -> Number:
+        """The median of the listed outcomes."""
+        half = (self.total - self.unresolved_weight + 1) // 2
+        place = bisect_left(list(accumulate(self.weights.values())), half)
+        return cast("list[Number]", [*self.weights, 0])[place] * 1
+
+    def _missing_part(self, power: int) -> Fraction | None:
+        """At most how much the unresolved probability adds to E[|X - centre|^power]."""
+        weights, centre = cast("Mapping[Number, int]", self.weights), self._centre
+        low, high = self._bounds_of_the_unresolved
+        if low is not None and high is not None:
+            ends = [low, high, next(iter(weights), 0) * 1, [0, *weights][-1] * 1]
+            return self.unresolved * (max(ends) - min(ends)) ** power
+        return missing_part(weights, self.total, centre, power) if weights else None
+
+    @property
+    def _bounds_of_the_unresolved(self) -> tuple[Number | None, Number | None]:
+        if self.tail and self.tail[1] == self.unresolved_weight:
+            return self.tail[0].low, self.tail[0].high
+        return (0, 1) if self.kinds == {bool} else (None, None)
 
     @property
     def has_no_mean(self) -> bool:
         return bool(self.tail and self.tail[0].infinite)
 
-    def _finite(self, moment: tuple[Fraction, bool]) -> tuple[Fraction, bool]:
+    def _known(self, moment: Moment, name: str) -> Moment:
         if self.has_no_mean:
             raise EvaluationError("the mean of this is infinite")
+        if not moment.is_known:
+            message = f"the {name} of this is unknown: it does not settle as more is followed"
+            hint = "It may be infinite. Bound it, with `depth N`, `limit N` or `min(..., N)`."
+            raise EvaluationError(message, hint=hint)
         return moment
 
     @property
     def mean(self) -> Fraction | float:
-        return _exact_or_float(*self._finite(self.precise_mean))
+        return _exact_or_float(*self._known(self.precise_mean, "mean")[:2])
 
     @property
     def variance(self) -> Fraction | float:
-        return _exact_or_float(*self._finite(self.precise_variance))
+        return _exact_or_float(*self._known(self.precise_variance, "variance")[:2])
 
     @property
     def stdev(self) -> float:
-        return float(
-            DECIMALS.sqrt(as_decimal(*self._finite(self.precise_variance)[0].as_integer_ratio()))
-        )
+        variance = self._known(self.precise_variance, "deviation").value
+        return float(DECIMALS.sqrt(as_decimal(*variance.as_integer_ratio())))
 
     @property
     def median(self) -> Any:
         return self.quantile(Fraction(1, 2))
 
     def quantile(self, q: float | Fraction) -> Any:
-        """The lowest outcome with a probability of `q` at or below it; None if not listed."""
+        """The lowest outcome with a probability of `q` at or below it.
+
+        Returns None if the answer depends on where the unresolved probability lies.
+        """
         share = as_outcome(q)
         if not isinstance(share, int | Fraction):
             raise TypeError(f"a quantile is a number, not {type(q).__name__}")
         if not 0 <= share <= 1:
             raise ValueError(f"a quantile lies from 0 to 1, and {q} does not")
-        needed = -(-self.total * share.numerator // share.denominator)
-        if self.minimum is None:
-            needed -= self.unresolved_weight
-            if needed <= 0:
-                return None
+        needed, below = max(-(-self.total * share.numerator // share.denominator), 1), 0
         for outcome, weight in self.weights.items():
-            if (needed := needed - weight) <= 0:
-                return outcome
+            if below + weight + self._surely_beyond(outcome, -1) >= needed:
+                perhaps_below = self.unresolved_weight - self._surely_beyond(outcome, 1)
+                return outcome if below + perhaps_below < needed else None
+            below += weight
         return None
+
+    def _surely_beyond(self, outcome: Value, direction: int) -> int:
+        """How much of the unresolved weight is known to lie at this outcome or beyond it."""
+        if self.kinds == {bool} and outcome == (direction < 0):
+            return self.unresolved_weight
+        return self.tail_beyond(outcome, direction)
 
     @property
     def minimum(self) -> Any:
-        """The lowest outcome; None if they are known to go on downwards."""
-        return (
-            None
-            if self.tail and self.tail[0].low is None and self.tail[0].high is not None
-            else next(iter(self), None)
-        )
+        """The lowest outcome; None if what is unresolved could lie below it."""
+        return self._end(next(iter(self.weights), None), 1)
 
     @property
     def maximum(self) -> Any:
         """The highest outcome; None if what is unresolved could lie above it."""
-        last = list(self.weights)[-1] if self.weights else None
-        return last if self.tail_beyond(last, -1) == self.unresolved_weight else None
+        return self._end([None, *self.weights][-1], -1)
+
+    def _end(self, outcome: Value | None, inwards: int) -> Value | None:
+        if outcome is None or self._surely_beyond(outcome, inwards) < self.unresolved_weight:
+            return None
+        return outcome
 
 
 def _exact_or_float(number: Fraction, exact: bool) -> Fraction | float:

@@ -46,8 +46,11 @@ def _blocks(tables: Tables) -> Iterator[Sequence[Sequence[Cell]]]:
             numbers = [
                 row.distribution for row in section.rows if kind_of(row.distribution) == "number"
             ]
-            if any(odds.unresolved_weight and not odds.precise_variance[1] for odds in numbers):
+            open_ended = [odds for odds in numbers if odds.unresolved_weight]
+            if not all(odds.precise_variance.is_exact for odds in open_ended):
                 notes.append("A mean or deviation may cover only the outcomes that were followed.")
+            if not all(odds.precise_variance.is_known for odds in open_ended):
+                notes.append("A mean or deviation is left blank if it is unknown or infinite.")
             title = [[section.title]] if section.title and not number else []
             yield [*title, *lines, *[[note] for note in notes]]
 

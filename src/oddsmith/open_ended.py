@@ -1,0 +1,77 @@
+"""Finishes an open-ended result, so that its ends, its mean and its variance can be trusted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+
+from oddsmith.core.ir import Node
+from oddsmith.distribution import Distribution
+from oddsmith.errors import LimitError
+from oddsmith.exact.bounds import bounds_of
+from oddsmith.exact.refining import tighter_tolerances
+from oddsmith.limits import budget, within
+from oddsmith.maths.intervals import overlap
+from oddsmith.maths.odds import Odds
+from oddsmith.maths.tail import Tail, merged
+from oddsmith.model.values import NUMBERS, Value
+
+_WANTED_ERROR = Fraction(1, 10**5)
+"""A mean or a variance with a larger relative error is worth another run at a higher precision."""
+_LOOSEST_WANTED_ERROR = Fraction(1, 200)
+"""A loose tolerance asks for less work, but the figures should still be good enough to show."""
+_RUNS_FOR_A_DIVERGING_MEAN = 2
+"""Terms that grow at first may shrink later, so such a mean is not given up at once."""
+_TIGHTEST_TOLERANCE = Fraction(1, 10**100)
+_TIME_FOR_MORE_RUNS, _LEAST_SECONDS = 4, 2
+"""The further runs share so many times as long as the first took, or so many seconds."""
+
+
+def with_settled_figures(
+    root: Node, work_out: Callable[[], Odds[Value]], finished: Callable[[Odds[Value]], Distribution]
+) -> Distribution:
+    """Works out the odds of `root`, and again with a smaller tolerance while a figure is unsettled.
+
+    The mean of `(19/10)^n`, where n has the probability 1/2^(n+1), is 10. But the outcomes that
+    the usual tolerance lists give only 8.95.
+    """
+    clock, bounds = budget(), cache(lambda: bounds_of(root))
+    limits, began = clock.limits, clock.spent
+    result = finished(_with_bounds(work_out(), bounds))
+    if not result.unresolved_weight or not result.kinds <= NUMBERS or result.has_no_mean:
+        return result
+    extra = max(_TIME_FOR_MORE_RUNS * (clock.spent - began), _LEAST_SECONDS)
+    deadline = clock.spent + min(extra, (limits.seconds - clock.spent) / 2)
+    wanted = min(max(_WANTED_ERROR, limits.exact_tolerance), _LOOSEST_WANTED_ERROR)
+    for runs, tolerance in enumerate(tighter_tolerances(limits.exact_tolerance)):
+        moments = result.precise_mean, result.precise_variance
+        is_converging = any(m.error is not None and not m.is_within(wanted) for m in moments)
+        is_in_doubt = moments[0].error is None and runs < _RUNS_FOR_A_DIVERGING_MEAN
+        seconds = deadline - clock.spent
+        if not (is_converging or is_in_doubt) or seconds <= 0 or tolerance < _TIGHTEST_TOLERANCE:
+            break
+        try:
+            with within(replace(limits, seconds=seconds, tolerance=tolerance)):
+                odds = work_out()
+        except LimitError:
+            break
+        result = finished(_with_bounds(odds, bounds))
+    return result
+
+
+def _with_bounds(odds: Odds[Value], proved: Callable[[], Tail]) -> Odds[Value]:
+    """The odds with all that they do not list as one tail, if a bound for that can be proved."""
+    listed, tails = odds.split_tails()
+    left = odds.total - listed.mass
+    if not left or not listed.kinds <= {int, Fraction}:
+        return odds
+    if tails.mass == left and all(t.low is not None or t.high is not None for t in tails.weights):
+        return odds
+    if proved() == Tail():
+        return odds
+    parts = list(tails.weights.items())
+    whole = merged(parts + [(Tail(), left - tails.mass)] * (left > tails.mass))
+    low, high = overlap(whole, proved())
+    return Odds({**listed.weights, replace(whole, low=low, high=high): left}, odds.total)
