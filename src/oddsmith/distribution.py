@@ -18,6 +18,7 @@ from oddsmith.maths.tail import Tail
 from oddsmith.model.operators import COMPARISONS, absolute
 from oddsmith.model.python_values import as_outcomes, as_value
 from oddsmith.model.values import CANONICAL, Value
+from oddsmith.model.word_orders import WordOrder
 from oddsmith.model.writing import fraction_text, written
 from oddsmith.report.figures import scientific
 from oddsmith.report.formats import Report
@@ -85,6 +86,7 @@ class Distribution(Statistics):
             self.texts,
             self.is_value,
             self._is_comparison,
+            self.word_orders,
         )
 
     def __bool__(self) -> bool:
@@ -174,10 +176,12 @@ def distribution_of(
     fields: Sequence[str] = (),
     is_value: bool = False,
     is_comparison: bool = False,
+    word_orders: tuple[WordOrder, ...] = (),
 ) -> Distribution:
     made = Distribution.__new__(Distribution)
     Statistics.__init__(made, as_outcomes(odds, fields), trials, texts)
     vars(made).update(label=label, is_value=is_value, _is_comparison=is_comparison)
+    vars(made).update(word_orders=word_orders)
     return made
 
 
@@ -205,8 +209,15 @@ def _unpickled(
     texts: Sequence[str],
     is_value: bool = False,
     is_comparison: bool = False,
+    word_orders: tuple[WordOrder, ...] = (),
 ) -> Distribution:
     odds = Odds(weights, total)
     return distribution_of(
-        odds, label, trials, texts, is_value=is_value, is_comparison=is_comparison
+        odds,
+        label,
+        trials,
+        texts,
+        is_value=is_value,
+        is_comparison=is_comparison,
+        word_orders=word_orders,
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache, partial
 from random import Random
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from oddsmith.core.analysis import is_random
 from oddsmith.core.choices import BEST
@@ -24,6 +24,7 @@ from oddsmith.model.python_values import as_python
 from oddsmith.model.records import Record
 from oddsmith.model.stat_blocks import refuse_stat_blocks
 from oddsmith.model.values import Value
+from oddsmith.model.word_orders import Sightings, WordOrder
 from oddsmith.model.writing import written
 from oddsmith.open_ended import with_settled_figures
 from oddsmith.rewrites.engine import REWRITING
@@ -94,11 +95,18 @@ def _given(experiment: Experiment) -> Span | None:
     return experiment.output.given.span if experiment.output.given else None
 
 
-def _result(experiment: Experiment, odds: Odds[Value], trials: int | None = None) -> Distribution:
+def _result(
+    experiment: Experiment,
+    odds: Odds[Value],
+    orders: tuple[WordOrder, ...],
+    trials: int | None = None,
+) -> Distribution:
     texts = experiment.texts if not odds.kinds <= {int} else ()
     is_value = not is_random(experiment.root)
     fields = experiment.fields() if Record in odds.kinds and not is_value else ()
-    return distribution_of(odds, experiment.label, trials, texts, fields=fields, is_value=is_value)
+    return distribution_of(
+        odds, experiment.label, trials, texts, fields=fields, is_value=is_value, word_orders=orders
+    )
 
 
 def _has_no_outcomes(experiment: Experiment) -> bool:
@@ -111,19 +119,31 @@ def exactly(experiment: Experiment) -> Distribution:
     if _has_no_outcomes(experiment):
         return distribution_of(Odds({}, 1), experiment.label)
 
+    sightings = Sightings()
+
+    def finished(odds: Odds[Value]) -> Distribution:
+        return _result(experiment, odds, sightings.orders)
+
     def compiled(root: Node, rewrite: Rewrite) -> Callable[[Frame], Distribution]:
         code = odds_of(rewrite(root), _given(experiment))
-        finished = partial(_result, experiment)
         return lambda frame: with_settled_figures(experiment.root, partial(code, frame), finished)
 
-    return _rewritten(experiment.root, compiled)({})
+    with sightings.recording():
+        return _rewritten(experiment.root, compiled)({})
+
+
+class Counts(NamedTuple):
+    """How often some trials gave each outcome, and the order that they gave to any words."""
+
+    odds: Odds[Value]
+    word_orders: tuple[WordOrder, ...]
 
 
 class Sampler:
     """An experiment that is compiled once, and rolled so many times at each call."""
 
     def __init__(self, experiment: Experiment, random: Random) -> None:
-        self._experiment, self._trials = experiment, 0
+        self._experiment, self._trials, self._sightings = experiment, 0, Sightings()
 
         def compiled(root: Node, rewrite: Rewrite) -> Callable[[Frame], Odds[Value]]:
             trial = Rolling(random, rewrite).trial(root, _given(experiment))
@@ -131,15 +151,17 @@ class Sampler:
 
         self._count = _rewritten(experiment.root, compiled, random)
 
-    def counts(self, trials: int) -> Odds[Value]:
+    def counts(self, trials: int) -> Counts:
         self._trials = trials
-        return Odds({}, 1) if _has_no_outcomes(self._experiment) else self._count({})
+        with self._sightings.recording():
+            odds = Odds({}, 1) if _has_no_outcomes(self._experiment) else self._count({})
+        return Counts(odds, self._sightings.orders)
 
 
-def estimate(experiment: Experiment, counts: Odds[Value]) -> Distribution:
+def estimate(experiment: Experiment, counts: Counts) -> Distribution:
     if _has_no_outcomes(experiment):
         return exactly(experiment)
-    return _result(experiment, counts, counts.total)
+    return _result(experiment, counts.odds, counts.word_orders, counts.odds.total)
 
 
 class Roller:

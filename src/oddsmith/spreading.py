@@ -26,9 +26,10 @@ from oddsmith.headroom import with_headroom
 from oddsmith.limits import Limits, budget, check_bytes, check_length, footprint, tick, within
 from oddsmith.maths.odds import Odds
 from oddsmith.model.values import Value
+from oddsmith.model.word_orders import WordOrder
 from oddsmith.parameters import Params, own_exceptions, parameters_of
 from oddsmith.search import Candidate, Search
-from oddsmith.solving import Sampler, estimate, exactly, planned
+from oddsmith.solving import Counts, Sampler, estimate, exactly, planned
 from oddsmith.syntax import nodes as n
 
 T = TypeVar("T")
@@ -101,7 +102,7 @@ class Spread:
         if self._method.trials is None:
             odds = copy(cast("Distribution", parts[0].odds))  # so that it has this call's limits
         else:
-            odds = estimate(experiment, _added(cast("Odds[Value]", part.odds) for part in parts))
+            odds = estimate(experiment, _added(cast("Counts", part.odds) for part in parts))
         has_games = any(part.has_games for part in parts)
         play = partial(replayed, experiment, self._method.solver()) if has_games else None
         return Answer(odds, parts[0].steps, parts[0].chances, has_games, play)
@@ -161,24 +162,25 @@ def _blocks_of(method: Method) -> int:
     return isqrt(method.trials or 1)
 
 
-def _counts(method: Method, address: Address, blocks: range, experiment: Experiment) -> Odds[Value]:
+def _counts(method: Method, address: Address, blocks: range, experiment: Experiment) -> Counts:
     sampler = Sampler(experiment, random := Random())
     trials, count = method.trials or 1, _blocks_of(method)
 
-    def of_a_block(block: int) -> Odds[Value]:
+    def of_a_block(block: int) -> Counts:
         random.seed(repr((method.seed, *address, block)))
         return sampler.counts(trials * (block + 1) // count - trials * block // count)
 
     return _added(map(of_a_block, blocks))
 
 
-def _added(parts: Iterable[Odds[Value]]) -> Odds[Value]:
-    counts, size = Counter[Value](), 0
-    for part in parts:
+def _added(parts: Iterable[Counts]) -> Counts:
+    counts, size, orders = Counter[Value](), 0, dict[WordOrder, None]()
+    for part, own_orders in parts:
+        orders.update(dict.fromkeys(own_orders))
         check_bytes(size := size + footprint([new for new in part.weights if new not in counts]))
         counts.update(part.weights)
         check_length(len(counts), "outcomes")
-    return Odds(dict(counts), counts.total())
+    return Counts(Odds(dict(counts), counts.total()), tuple(orders))
 
 
 def _answers(parts: Sequence[Part], plan: Plan, method: Method) -> Answers:

@@ -21,6 +21,7 @@ from oddsmith.model.hand import Exploding, Hand, Ranks, Rerolling
 from oddsmith.model.questions import SIZE, TOTAL, Has, Scoring
 from oddsmith.model.records import Record
 from oddsmith.model.values import TRUE, Value
+from oddsmith.model.word_orders import Words, note_word
 from oddsmith.model.writing import quoted
 from oddsmith.pools import building
 from oddsmith.pools.lazy import POOLS, Pool, faces_of, kinds_of
@@ -130,11 +131,13 @@ def _score(pools: Pools, pool: Pool, chooser: Chooser, *values: Recipe) -> Resul
     return pools.score(pool, chooser, values)
 
 
-def _rule_for(value: Value, chooser: Chooser) -> int:
+def _rule_for(value: Value, chooser: Chooser, words: Words = ()) -> int:
     rule = chooser.choose(value)
     if rule is None:
         hint = "Add a rule for it, or end with `other as ...`."
         raise EvaluationError(f"no rule matches {quoted(value)}", hint=hint)
+    if words:
+        note_word(chooser, words, rule, value)
     return rule
 
 

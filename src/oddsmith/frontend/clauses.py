@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Protocol
+from typing import Protocol, cast
 
 from oddsmith.core import clauses as ops
 from oddsmith.core.analysis import is_a_pool
 from oddsmith.core.choices import REROLL_ANY
-from oddsmith.core.ir import Apply, Branch, Constant, Defer, Node, Operation, Result
+from oddsmith.core.ir import Apply, Branch, Constant, Defer, Node, Operand, Operation, Result
 from oddsmith.core.operations import AS_POOL
 from oddsmith.errors import EvaluationError
 from oddsmith.frontend.names import Names
@@ -72,8 +72,7 @@ def lower(by: Lowerer, node: n.Node) -> Node:
         case n.Count():
             return _count(by, node)
         case n.Match():
-            rule = Apply(span, ops.RULE_FOR, by.value(node.subject), _chooser(by, node))
-            return Branch(span, [rule, *[by.lower(rule.value) for rule in node.rules]])
+            return _match(by, node)
     raise TypeError(f"{type(node).__name__} is not an expression")
 
 
@@ -199,6 +198,15 @@ def _count(by: Lowerer, node: n.Count) -> Node:
     if all(isinstance(value, Constant) for value in values):
         return Apply(node.span, ops.COUNT, subject, Apply(node.span, ops.SCORING, chooser, *values))
     return Apply(node.span, ops.SCORE, subject, chooser, *recipes)
+
+
+def _match(by: Lowerer, node: n.Match) -> Node:
+    operands = [by.value(node.subject), _chooser(by, node)]
+    values = [by.lower(rule.value) for rule in node.rules]
+    words = [v.value if isinstance(v, Constant) and type(v.value) is str else None for v in values]
+    if len(set(words) - {None}) > 1:
+        operands.append(Constant(node.span, cast("Operand", tuple(words))))
+    return Branch(node.span, [Apply(node.span, ops.RULE_FOR, *operands), *values])
 
 
 def _chooser(by: Lowerer, node: n.Count | n.Match) -> Node:

@@ -11,7 +11,7 @@ from oddsmith.limits import spend, tick
 from oddsmith.maths.tail import Number
 from oddsmith.model.values import NUMBERS, SortKey, Value, in_order, order
 from oddsmith.model.writing import plain_text, written
-from oddsmith.report.statistics import Statistics
+from oddsmith.report.statistics import Statistics, ranked_outcomes
 from oddsmith.report.tables import Rows
 
 
@@ -49,7 +49,9 @@ def banded(
 
     An endless tail is folded in any case, unless `digits` is None.
     """
-    outcomes = shown_order(rows)
+    is_running = view in ("at least", "at most")
+    outcomes = ranked_outcomes([row.distribution for row in rows]) if is_running else None
+    outcomes = outcomes or shown_order(rows)
     crowded = most is not None and len(outcomes) > most
     if not all(row.distribution.kinds <= NUMBERS for row in rows):
         return (

@@ -14,7 +14,7 @@ from oddsmith.report.bands import Band, banded, weights_in
 from oddsmith.report.canvas import LEFT, LETTER, PLOT, Canvas, clipped
 from oddsmith.report.cells import Share
 from oddsmith.report.figures import caveats, chance, chance_of_true
-from oddsmith.report.grids import shown_view
+from oddsmith.report.grids import notes_on_the_view, shown_view
 from oddsmith.report.sections import Kind, Section, sections
 from oddsmith.report.statistics import Statistics
 from oddsmith.report.tables import Row, Rows, Style, Tables, kind_of
@@ -42,6 +42,7 @@ def _chart(canvas: Canvas, section: Section, *, titled: bool) -> None:
         view = "exactly" if (shown := shown_view(rows, section.table.view)) == "summary" else shown
         canvas.heading(_heading(title, rows, view))
         notes = _chances(canvas, rows) if view == "chance" else _plot(canvas, rows, view)
+        notes += notes_on_the_view(rows, section.table.view) if titled else []
     if not is_plain:
         notes += caveats(rows, canvas.style)
     if titled and not is_plain:  # on a page, the table below it says these

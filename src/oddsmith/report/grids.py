@@ -15,7 +15,7 @@ from oddsmith.report.cells import Amount, Answer, Cell, Chance, Figure, Outcomes
 from oddsmith.report.crosses import MOST_BANDS, curves_of, pairs_of
 from oddsmith.report.figures import SUMMARY, caveats, summary_line
 from oddsmith.report.sections import Kind, Section, value_of
-from oddsmith.report.statistics import Statistics
+from oddsmith.report.statistics import Statistics, ranked_outcomes
 from oddsmith.report.tables import Row, Rows, Style, kind_of
 
 T_co = TypeVar("T_co", covariant=True)
@@ -49,11 +49,27 @@ def in_words(grid: Grid[Cell], style: Style) -> Grid[str]:
 
 
 def shown_view(rows: Rows, view: str) -> str:
-    """Only numbers have a summary, and a question has just its chance."""
+    """Only numbers have a summary, and a question has just its chance.
+
+    The views `at least` and `at most` need outcomes that have an order.
+    """
     kind = kind_of(rows[0].distribution)
     if kind == "truth":
         return "chance"
-    return "exactly" if view == "summary" and kind != "number" else view
+    return "exactly" if (view == "summary" and kind != "number") or _unordered(rows, view) else view
+
+
+def _unordered(rows: Rows, view: str) -> bool:
+    if view not in ("at least", "at most") or kind_of(rows[0].distribution) in ("number", "truth"):
+        return False
+    return ranked_outcomes([row.distribution for row in rows]) is None
+
+
+def notes_on_the_view(rows: Rows, view: str) -> list[str]:
+    """Says why the rows are not shown in the view that was asked for, if that needs saying."""
+    if not _unordered(rows, view):
+        return []
+    return [f"These words have no order, so each is shown with its own chance, not `{view}`."]
 
 
 def grid_of(section: Section, style: Style) -> Grid[Cell]:
@@ -76,7 +92,7 @@ def odds_grid(
     rows: Rows, view: str, style: Style, most: int = MOST_LINES, bins: int = BINS
 ) -> Grid[Cell]:
     """A line for each row."""
-    view, notes = shown_view(rows, view), caveats(rows, style)
+    view, notes = shown_view(rows, view), notes_on_the_view(rows, view) + caveats(rows, style)
     lines: list[list[Cell]]
     if view == "chance":
         lines = [[row.label, Answer(row.distribution)] for row in rows]

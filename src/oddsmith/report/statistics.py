@@ -19,6 +19,7 @@ from oddsmith.model.lists import field_of, item_at
 from oddsmith.model.python_values import as_outcome
 from oddsmith.model.records import Record
 from oddsmith.model.values import NUMBERS, Value, canonical, in_order, order
+from oddsmith.model.word_orders import WordOrder, ranking
 from oddsmith.model.writing import quoted
 from oddsmith.report.convergence import missing_part
 from oddsmith.report.decimals import DECIMALS, as_decimal
@@ -62,6 +63,8 @@ class Statistics(Mapping[Any, Fraction]):
     is_value = False
     """Whether it is the result of something that rolls nothing."""
     label = ""
+    word_orders: tuple[WordOrder, ...] = ()
+    """The order that each `match` of its program gave to its words."""
 
     def __init__(
         self, odds: Odds[Value], trials: int | None = None, texts: Sequence[str] = ()
@@ -144,12 +147,34 @@ class Statistics(Mapping[Any, Fraction]):
         """As in a test, an outcome of another kind than the bound does not pass."""
         key, weight = order(bound), self.tail_beyond(bound, direction)
         with showing(None, self.limits):
+            if isinstance(bound, str):
+                ranks = self._ranks(bound)[::direction]
+                passing = [self.weights.get(word, 0) for word in ranks[ranks.index(bound) :]]
+                return Fraction(sum(passing), self.total)
+            if has_words(bound):
+                raise _no_order()
             for outcome, ways in self.weights.items():
                 tick()
                 mine = order(outcome)
                 if mine[0] == key[0] and (mine >= key if direction > 0 else mine <= key):
                     weight += ways
         return Fraction(weight, self.total)
+
+    @property
+    def words(self) -> list[str]:
+        return [outcome for outcome in self.weights if isinstance(outcome, str)]
+
+    def _ranks(self, *more: str) -> WordOrder:
+        """Its words and these, from the lowest. It is an error if they have no order."""
+        if (ranks := ranking({*self.words, *more}, self.word_orders)) is None:
+            raise _no_order()
+        return ranks
+
+    @cached_property
+    def _rising(self) -> list[Value]:
+        """The outcomes from the lowest. Words that have no order stay in that of the alphabet."""
+        ranks = ranking(self.words, self.word_orders) if self.kinds == {str} else None
+        return [word for word in ranks if word in self.weights] if ranks else list(self.weights)
 
     def marginal(self, field: str | int) -> Self:
         """The distribution of one field of records, or of the item at one index of lists."""
@@ -168,6 +193,7 @@ class Statistics(Mapping[Any, Fraction]):
         with showing(None, self.limits):
             odds = Odds(dict(self.weights), self.total).then(part)
             Statistics.__init__(made, odds, self.trials, self.texts)
+        vars(made).update(word_orders=self.word_orders)
         return made
 
     def to_floats(self) -> dict[Any, float]:
@@ -292,7 +318,10 @@ class Statistics(Mapping[Any, Fraction]):
         if not 0 <= share <= 1:
             raise ValueError(f"a quantile lies from 0 to 1, and {q} does not")
         needed, below = max(-(-self.total * share.numerator // share.denominator), 1), 0
-        for outcome, weight in self.weights.items():
+        if len(self) > 1 and ranked_outcomes([self]) is None:
+            raise _no_order()
+        for outcome in self._rising:
+            weight = self.weights[outcome]
             if below + weight + self._surely_beyond(outcome, -1) >= needed:
                 perhaps_below = self.unresolved_weight - self._surely_beyond(outcome, 1)
                 return outcome if below + perhaps_below < needed else None
@@ -308,17 +337,42 @@ class Statistics(Mapping[Any, Fraction]):
     @property
     def minimum(self) -> Any:
         """The lowest outcome; None if what is unresolved could lie below it."""
-        return self._end(next(iter(self.weights), None), 1)
+        return self._end(next(iter(self._rising), None), 1)
 
     @property
     def maximum(self) -> Any:
         """The highest outcome; None if what is unresolved could lie above it."""
-        return self._end([None, *self.weights][-1], -1)
+        return self._end([None, *self._rising][-1], -1)
 
     def _end(self, outcome: Value | None, inwards: int) -> Value | None:
         if outcome is None or self._surely_beyond(outcome, inwards) < self.unresolved_weight:
             return None
         return outcome
+
+
+def has_words(value: Value) -> bool:
+    if isinstance(value, tuple | Record):
+        return any(map(has_words, value if isinstance(value, tuple) else value.values()))
+    return isinstance(value, str)
+
+
+def ranked_outcomes(distributions: Sequence[Statistics]) -> list[Value] | None:
+    """All their outcomes from the lowest to the highest, or None if some words have no order."""
+    outcomes = {outcome for odds in distributions for outcome in odds}
+    if all(odds.kinds <= NUMBERS for odds in distributions) or not any(map(has_words, outcomes)):
+        return in_order(outcomes)
+    words = [outcome for outcome in outcomes if isinstance(outcome, str)]
+    orders = [order for odds in distributions for order in odds.word_orders]
+    ranks = ranking(words, orders) if len(words) == len(outcomes) else None
+    return None if ranks is None else [word for word in ranks if word in outcomes]
+
+
+def _no_order() -> EvaluationError:
+    hint = (
+        "Only the words of a `match` on numbers are ranked. "
+        "For other words, add up `probability(word)` for those that you want."
+    )
+    return EvaluationError("these words have no order", hint=hint)
 
 
 def _exact_or_float(number: Fraction, exact: bool) -> Fraction | float:

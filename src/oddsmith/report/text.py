@@ -16,6 +16,7 @@ from oddsmith.report.grids import (
     Sheet,
     grid_of,
     in_words,
+    notes_on_the_view,
     odds_grid,
     shown_view,
 )
@@ -70,8 +71,9 @@ class _Page:
 
     def lines_for(self, section: Section) -> list[str]:
         if section.kind is Kind.ODDS:
-            remarks = self.wrapped([section.remark] if section.remark else [], _DIM)
-            return self._odds(section.rows, section.table.view) + remarks
+            rows, view = section.rows, section.table.view
+            remarks = notes_on_the_view(rows, view) + ([section.remark] if section.remark else [])
+            return self._odds(rows, view) + self.wrapped(remarks, _DIM)
         found = grid_of(section, self.style)
         if section.kind is Kind.VALUES and len(found.lines) == 2 == len(found.lines[0]):
             value = ": ".join(in_words(found, self.style).lines[1])
