@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Rational
+from functools import cached_property
+from numbers import Real
 from random import Random
 from typing import Any
 
+from oddsmith.boxed import unboxed
 from oddsmith.composing import combined, drawn
 from oddsmith.limits import within
 from oddsmith.maths.odds import Odds, sure
@@ -33,16 +35,26 @@ def _operator(
     symbol: str, *, reflected: bool = False
 ) -> Callable[[Distribution, object], Distribution]:
     def apply(self: Distribution, other: object) -> Distribution:
-        if not isinstance(other, Distribution | Rational | float | Decimal):
+        if not _is_an_operand(other):
             return NotImplemented  # type: ignore[no-any-return]
-        with within(None, self.limits or getattr(other, "limits", None)):
-            a = odds_of(self)
-            b = odds_of(other) if isinstance(other, Distribution) else sure(as_value(other))
-            odds = combined(b, symbol, a) if reflected else combined(a, symbol, b)
-            trials = _fewest_trials(self, other)
-            return distribution_of(odds, "", trials, is_comparison=symbol in COMPARISONS)
+        return _applied(self, symbol, other, reflected=reflected)
 
     return apply
+
+
+def _is_an_operand(other: object) -> bool:
+    return isinstance(unboxed(other), Distribution | Real | Decimal)
+
+
+def _applied(
+    own: Distribution, symbol: str, other: object, *, reflected: bool = False
+) -> Distribution:
+    with within(None, own.limits or getattr(other, "limits", None)):
+        a = odds_of(own)
+        b = odds_of(other) if isinstance(other, Distribution) else sure(as_value(other))
+        odds = combined(b, symbol, a) if reflected else combined(a, symbol, b)
+        trials = _fewest_trials(own, other)
+        return distribution_of(odds, "", trials, is_comparison=symbol in COMPARISONS)
 
 
 def _fewest_trials(*parts: object) -> int | None:
@@ -53,11 +65,13 @@ class Distribution(Statistics):
     """An immutable mapping from outcome to `Fraction`, in outcome order, that holds no zeros."""
 
     _is_comparison = False
+    __array_ufunc__ = None
+    """Tells numpy to leave `numpy.int64(1) + odds` to us, and not to make an array of outcomes."""
 
     def __init__(self, weights: Mapping[Any, Any] | Iterable[object]) -> None:
         """From faces, `Distribution([1, 1, 2])`, or weights of any scale, `{1: 2, 2: 1}`."""
         if isinstance(weights, Distribution):
-            vars(self).update(vars(weights))
+            vars(self).update(vars(weights.odds if isinstance(weights, _Equality) else weights))
             return
         if isinstance(weights, str | bytes) or not isinstance(weights, Iterable):
             kind = type(weights).__name__
@@ -89,6 +103,18 @@ class Distribution(Statistics):
             self.word_orders,
         )
 
+    def __eq__(self, other: object) -> Distribution | bool:  # type: ignore[override]
+        if _is_an_operand(other) or isinstance(other, str):
+            return _Equality(self, "==", other)
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> Distribution | bool:  # type: ignore[override]
+        if _is_an_operand(other) or isinstance(other, str):
+            return _Equality(self, "!=", other)
+        return equal if (equal := super().__eq__(other)) is NotImplemented else not equal
+
+    __hash__ = Statistics.__hash__
+
     def __bool__(self) -> bool:
         if self._is_comparison:
             raise TypeError(
@@ -119,12 +145,12 @@ class Distribution(Statistics):
 
     def sample(self, n: int, seed: int | str | None = None) -> list[Any]:
         """So many outcomes, drawn independently. A seed repeats them."""
-        if type(n) is not int:
+        if type(n := unboxed(n)) is not int:
             raise TypeError(f"`n` must be a whole number, not {type(n).__name__}")
         if n < 0:
             raise ValueError(f"`n` must be 0 or more, not {n}")
         with within(None, self.limits):
-            return drawn(self, n, Random(seed))
+            return drawn(self, n, Random(unboxed(seed)))
 
     __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
     __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
@@ -165,6 +191,37 @@ class Distribution(Statistics):
 
     def _repr_html_(self) -> str:
         return self._report()._repr_html_()
+
+
+class _Equality(Distribution):
+    """The result of `==` or `!=`: a distribution of truths, for two independent rolls.
+
+    In an `if`, it says instead whether the two sides are the same distribution, as a `dict` or a
+    test expects. The truths are worked out only when they are first needed, so that costs nothing.
+    """
+
+    _operands: tuple[Distribution, str, object]
+
+    def __init__(self, left: Distribution, symbol: str, right: object) -> None:
+        vars(self)["_operands"] = left, symbol, right
+
+    @cached_property
+    def odds(self) -> Distribution:
+        return _applied(*self._operands)
+
+    def __getattr__(self, name: str) -> object:
+        """Python calls this only for an attribute that is not set, such as `weights`."""
+        if name not in Statistics.__annotations__:
+            raise AttributeError(f"'Distribution' object has no attribute {name!r}")
+        return getattr(self.odds, name)
+
+    def __bool__(self) -> bool:
+        left, symbol, right = self._operands
+        are_the_same = isinstance(right, Distribution) and Statistics.__eq__(left, right)
+        return are_the_same == (symbol == "==")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Equality, self._operands
 
 
 def distribution_of(

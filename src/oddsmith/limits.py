@@ -11,6 +11,7 @@ from itertools import chain
 from sys import getsizeof
 from time import monotonic
 
+from oddsmith.boxed import unboxed
 from oddsmith.errors import LimitError, OddsmithError
 from oddsmith.source import Span
 
@@ -39,7 +40,7 @@ class Limits:
 
     def __post_init__(self) -> None:
         for limit in fields(self):
-            value = getattr(self, limit.name)
+            object.__setattr__(self, limit.name, value := unboxed(getattr(self, limit.name)))
             if not isinstance(value, int | float | Fraction) or not value > 0:
                 raise ValueError(f"the limit `{limit.name}` must be a number above 0: {value!r}")
         if self.tolerance >= 1:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from math import inf
 from time import monotonic
 
+from oddsmith.boxed import unboxed
 from oddsmith.limits import Limits
 
 _SHARE_FOR_TIMING = 0.1
@@ -16,7 +17,7 @@ _MOST_TRIALS = 10**15
 
 def usual_limits(seconds: float | None) -> Limits:
     """The time that a simulation is asked to take comes on top of the usual."""
-    if seconds is None:
+    if (seconds := unboxed(seconds)) is None:
         return Limits()
     if type(seconds) is bool or not isinstance(seconds, int | float) or not 0 < seconds < inf:
         raise ValueError(f"the seconds must be a number above 0, not {seconds!r}")

@@ -11,6 +11,7 @@ from random import Random
 from typing import TYPE_CHECKING, TypeVar
 
 from oddsmith.answering import Answerer, InTurn, Method, Rehearsal
+from oddsmith.boxed import unboxed
 from oddsmith.dialects.hints import offering_translations
 from oddsmith.dialects.reading import dialect_of, read
 from oddsmith.distribution import Distribution
@@ -68,6 +69,7 @@ class Script:
         executor: Executor | None = None,
     ) -> Report[Distribution]:
         """Every output: exactly or, given `trials` or `seconds`, as an estimate."""
+        trials, seconds = unboxed(trials), unboxed(seconds)
         method = Method(trials, _or_any(seed), explain, strategy)
         with noticing() as notices, _within(limits, trials, seconds):
             report = self._answered(None, params, method, seconds, executor, _reported)
@@ -91,6 +93,7 @@ class Script:
     ) -> Distribution:
         if trials is None and seconds is None:
             raise TypeError("`simulate` needs `trials` or `seconds`")
+        trials, seconds = unboxed(trials), unboxed(seconds)
         with _within(limits, trials, seconds):
             method = Method(trials, _or_any(seed))
             return self._answered(expression, params, method, seconds, executor, _last_row)
@@ -105,7 +108,7 @@ class Script:
     ) -> Roll:
         try:
             with within(limits):
-                return self._roll(expression, params, seed)
+                return self._roll(expression, params, unboxed(seed))
         except OddsmithError:
             with own_exceptions(), offering_translations():  # a good roll does not pay for these
                 raise
@@ -141,7 +144,7 @@ class Script:
         limits: Limits | None = None,
     ) -> list[Roll]:
         """Roll each row of each output so many times."""
-        if not isinstance(times, int):
+        if not isinstance(times := unboxed(times), int):
             raise TypeError(f"`times` must be a whole number, not {type(times).__name__}")
         chosen = _or_any(seed)
 
@@ -219,7 +222,7 @@ def _rolled(roller: Roller, seed: Seed) -> Roll:
 
 def _or_any(seed: Seed) -> int | str:
     """Work that starts over must throw the same dice again, or it would favour some results."""
-    return Random().getrandbits(128) if seed is None else seed
+    return Random().getrandbits(128) if seed is None else unboxed(seed)
 
 
 @contextmanager

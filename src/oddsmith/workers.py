@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple, ParamSpec, TypeVar, cast
 
+from oddsmith.boxed import unboxed
 from oddsmith.errors import LimitError, OddsmithError
 from oddsmith.syntax.parser import parse_program
 
@@ -41,6 +42,7 @@ class Workers(Executor):
         seconds: float | None = None,
         megabytes: float | None = None,
     ) -> None:
+        count, seconds, megabytes = unboxed(count), unboxed(seconds), unboxed(megabytes)
         if count is not None and (type(count) is not int or count < 1):
             raise ValueError(f"the count must be a whole number from 1 up, not {count!r}")
         for name, cap in {"seconds": seconds, "megabytes": megabytes}.items():

@@ -94,7 +94,7 @@ def test_a_comparison_has_no_truth_of_its_own():
             bool(comparison)
     assert evaluate("d6 > 3")
     assert (D6 > 3) + 1
-    assert (evaluate("1d6") == D6) is True
+    assert evaluate("1d6") == D6
     plain = Distribution([False, True])
     for format in ("text", "markdown", "csv", "tsv", "json", "svg", "html"):
         assert (D6 > 3).render(format) == plain.render(format)
@@ -220,3 +220,25 @@ def test_a_functions_exception_comes_with_the_place_of_the_call(source):
 def test_a_function_that_does_not_fit(source, function, message):
     with pytest.raises(EvaluationError, match=message):
         evaluate(source, {"f": function})
+
+
+def test_equality_gives_truths_as_the_other_comparisons_do():
+    d6, coin = oddsmith.evaluate("d6"), oddsmith.Distribution(["heads", "tails"])
+    assert dict((d6 == 6) * d6) == {0: Fraction(5, 6)} | dict.fromkeys(range(1, 7), Fraction(1, 36))
+    assert dict(d6 != d6) == {False: Fraction(1, 6), True: Fraction(5, 6)}
+    assert ("heads" == coin).probability(True) == Fraction(1, 2)  # noqa: SIM300
+    assert (3 @ (d6 == 1.0)).mean == Fraction(1, 2)
+    assert oddsmith.evaluate("2 of six", {"six": d6 == 6}).mean == Fraction(1, 3)
+    assert str(d6 == 6) == "outcome: 16.67%"
+    for copy in (pickle.loads(pickle.dumps(d6 == 6)), oddsmith.Distribution(d6 == 6)):
+        assert copy[True] == Fraction(1, 6)
+
+
+def test_equality_in_an_if_compares_the_distributions_and_rolls_nothing(monkeypatch):
+    d6, also_d6, six = [oddsmith.evaluate(source) for source in ("d6", "7 - d6", "6")]
+    monkeypatch.setattr("oddsmith.distribution.combined", None)
+    assert [bool(d6 == x) for x in (also_d6, six, 6, "a", None)] == [True] + [False] * 4
+    assert [bool(d6 != x) for x in (also_d6, six, 6, "a", None)] == [False] + [True] * 4
+    assert not six == 6  # noqa: SIM201
+    assert (six == {6: 1}, six != {6: 1}) == (True, False)
+    assert len({d6, also_d6, six}) == 2

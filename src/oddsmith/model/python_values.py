@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from itertools import chain
-from numbers import Rational
+from numbers import Rational, Real
 from typing import cast
 
+from oddsmith.boxed import unboxed
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import check_bits, check_length, tick
 from oddsmith.maths.odds import Odds
@@ -25,13 +26,13 @@ def as_value(value: object) -> Value:
     """A float is read as it is written: 0.1 is one tenth."""
     if type(value) is int:
         return value
-    if isinstance(value, bool | Truth):
+    if isinstance(value := unboxed(value), bool | Truth):
         return TRUTHS[value]
     if isinstance(value, str):
         return composed(str.__str__(value))
     if isinstance(value, Rational):
         return tidy(Fraction(int(value.numerator), int(value.denominator)))
-    if isinstance(value, float | Decimal) and (exact := Decimal(str(value))).is_finite():
+    if isinstance(value, Real | Decimal) and (exact := Decimal(str(value))).is_finite():
         check_bits(4 * abs(exact.adjusted()))
         return tidy(Fraction(exact))
     if isinstance(value, list | tuple | range):

@@ -11,6 +11,7 @@ from itertools import accumulate
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self, cast
 
+from oddsmith.boxed import unboxed
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import Limits, budget, showing, tick
 from oddsmith.maths.odds import Odds
@@ -178,7 +179,7 @@ class Statistics(Mapping[Any, Fraction]):
 
     def marginal(self, field: str | int) -> Self:
         """The distribution of one field of records, or of the item at one index of lists."""
-        if not isinstance(field, str | int):
+        if not isinstance(field := unboxed(field), str | int):
             raise TypeError(f"a field is a name or an index, not {type(field).__name__}")
         name = folded(field) if isinstance(field, str) else ""
         if name and not any(type(o) is Record and name in o for o in self.weights):
