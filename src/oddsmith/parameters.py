@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Callable, Mapping
 from contextvars import copy_context
 from functools import lru_cache
 from inspect import Parameter as Slot
 from inspect import signature
+from time import monotonic
 
 from oddsmith.distribution import Distribution, odds_of
 from oddsmith.errors import EvaluationError, OddsmithError
@@ -24,6 +26,10 @@ Params = Mapping[str, object] | None
 
 _MOST_STARRED_ARGUMENTS = 16
 _MOST_RESULTS_KEPT = 10_000
+_CALLS_TO_CHECK = 3
+_REPEATS, _REPEATS_AFTER_A_DRAW = 10, 1_000
+"""More repeats catch a function whose result seldom changes, and cost more calls of a sound one."""
+_SECONDS_FOR_REPEATS = 0.05
 
 
 def parameters_of(params: Params) -> Parameters:
@@ -89,31 +95,70 @@ def _function(name: str, function: Callable[..., object]) -> n.Def:
     # The function is to see the caller's limits, but not the state of the work in hand.
     context = copy_context()
 
-    @lru_cache(_MOST_RESULTS_KEPT)
+    def written(values: tuple[Value | None, ...]) -> str:
+        return f"{name}({', '.join([quoted(value) for value in values if value is not None])})"
+
     def call(*values: Value | None) -> Value | Die:
         given = [
             slot.default if value is None else as_python(value)
             for slot, value in zip(slots, values, strict=True)
             if value is not None or slot.kind is not Slot.VAR_POSITIONAL
         ]
-        written = f"{name}({', '.join([quoted(value) for value in values if value is not None])})"
         try:
             result = context.run(function, *given)
         except Exception as error:
-            raise _Raised(written, error) from None
+            raise _Raised(written(values), error) from None
         try:
             return Die.of(_exact(result)) if isinstance(result, Distribution) else as_value(result)
         except EvaluationError as error:
-            raise EvaluationError(f"the result of `{written}`: {error.message}") from None
+            raise EvaluationError(f"the result of `{written(values)}`: {error.message}") from None
 
     names: list[n.Name] = []
     for slot in slots:
         own = n.Name(NOWHERE, folded(slot.name))
         names.append(n.Name(NOWHERE, f"{own.name} {len(names)}") if own in names else own)
     optional = [s for s in slots if s.default is not Slot.empty or s.kind is Slot.VAR_POSITIONAL]
-    body = n.PythonCall(NOWHERE, call, tuple(names))
+    checked = lru_cache(_MOST_RESULTS_KEPT)(_Repeatable(call, written))
+    body = n.PythonCall(NOWHERE, checked, tuple(names))
     defaults = (n.Omitted(NOWHERE),) * len(optional)
     return n.DefWithDefaults(NOWHERE, n.Name(NOWHERE, name), tuple(names), body, defaults)
+
+
+class _Repeatable:
+    """Calls a function, and refuses it if it gives different results for the same arguments.
+
+    A result is remembered and treated as certain, so a function that rolled its own dice would
+    give one outcome at 100%. Only the first few calls are repeated, and only while that is quick.
+    """
+
+    def __init__(
+        self, call: Callable[..., Value | Die], written: Callable[[tuple[Value | None, ...]], str]
+    ) -> None:
+        self._call, self._written = call, written
+        self._checks = {False: 0, True: 0}
+        """How many calls have been repeated, by whether they drew from Python's `random`."""
+        self._refusal = ""
+
+    def __call__(self, *values: Value | None) -> Value | Die:
+        before = random.getstate()
+        result = self._call(*values)
+        has_drawn = random.getstate() != before
+        if self._checks[has_drawn] < _CALLS_TO_CHECK and not self._refusal:
+            self._checks[has_drawn] += 1
+            self._repeat(values, result, _REPEATS_AFTER_A_DRAW if has_drawn else _REPEATS)
+        # The refusal lasts, because a rewrite ignores an error on a value that it only tries.
+        if self._refusal:
+            hint = 'To roll dice, return a Distribution, such as `oddsmith.evaluate("d6")`.'
+            raise EvaluationError(self._refusal, hint=hint)
+        return result
+
+    def _repeat(self, values: tuple[Value | None, ...], result: Value | Die, times: int) -> None:
+        deadline = monotonic() + _SECONDS_FOR_REPEATS
+        for _ in range(times):
+            if self._call(*values) != result:
+                self._refusal = f"`{self._written(values)}` gave different results in two calls"
+            if self._refusal or monotonic() > deadline:
+                return
 
 
 def _slots(function: Callable[..., object]) -> list[Slot]:

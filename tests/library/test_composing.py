@@ -1,7 +1,11 @@
 import operator
 import pickle
+import random
+import secrets
 from collections import Counter
 from fractions import Fraction
+from functools import partial
+from itertools import count
 
 import pytest
 from brute import fair, odds
@@ -172,7 +176,7 @@ def test_a_function_replaces_a_def_and_gets_pythons_values():
     seen = []
     source = 'def f(a, b) = 0; f(true, [x: [1/2, "a"]])'
     assert list(evaluate(source, {"f": lambda *given: seen.append(given) or 7})) == [7]
-    assert seen == [(True, Record({"x": (Fraction(1, 2), "a")}))]
+    assert set(seen) == {(True, Record({"x": (Fraction(1, 2), "a")}))}
     assert seen[0][0] is True
 
 
@@ -242,3 +246,27 @@ def test_equality_in_an_if_compares_the_distributions_and_rolls_nothing(monkeypa
     assert not six == 6  # noqa: SIM201
     assert (six == {6: 1}, six != {6: 1}) == (True, False)
     assert len({d6, also_d6, six}) == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "function"),
+    [
+        ("f", lambda: random.randint(1, 6)),
+        ("f(d6)", lambda n: n + (random.random() < 0.05)),
+        ("f(d20)", lambda n: random.randint(1, 6) if n == 20 else n),
+        ("sum([f(x) for x in 9d6])", lambda n: n * secrets.randbelow(100)),
+        ("f(1)", lambda n, counter=count(): D6 + next(counter)),  # noqa: B008
+    ],
+)
+def test_a_function_that_rolls_its_own_dice_is_refused(source, function):
+    for work in (evaluate, partial(oddsmith.simulate, trials=500, seed=1)):
+        with pytest.raises(EvaluationError, match="different results"):
+            work(source, {"f": function})
+
+
+def test_a_function_may_use_random_if_its_results_repeat():
+    def shuffled(n):
+        random.shuffle(faces := list(range(n)))
+        return sum(faces)
+
+    assert evaluate("f(d4)", {"f": shuffled}).mean == Fraction(0 + 1 + 3 + 6, 4)
