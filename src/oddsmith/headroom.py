@@ -46,3 +46,9 @@ def _change(edit: Callable[[], None]) -> None:
         usual = sys.getrecursionlimit() - max(_RISES, default=0)
         edit()
         sys.setrecursionlimit(usual + max(_RISES, default=0))
+
+
+def reset_after_a_fork() -> None:
+    """In a forked process, releases the lock that a thread of the parent may have held."""
+    if _LOCK.locked():
+        _LOCK.release()

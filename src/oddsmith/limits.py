@@ -82,6 +82,13 @@ class Budget:
         self._started -= seconds
         self.attend()
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """The time that passes inside does not count."""
+        spent = self.spent
+        yield
+        self._started = monotonic() - spent
+
     def attend(self) -> None:
         spent = self.spent
         if spent >= self.limits.seconds:

@@ -181,6 +181,9 @@ class Script:
 
         if executor is not None and not hasattr(executor, "submit"):
             raise TypeError(f"the executor must be an Executor, not {type(executor).__name__}")
+        if start_workers := getattr(executor, "start_workers", None):
+            with budget().paused():
+                start_workers()
         return self._planned(expression, params, None, work)
 
     def _planned(

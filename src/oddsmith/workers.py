@@ -12,11 +12,13 @@ import weakref
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
+from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple, ParamSpec, TypeVar, cast
 
+from oddsmith import headroom
 from oddsmith.boxed import unboxed
 from oddsmith.errors import LimitError, OddsmithError
 from oddsmith.syntax.parser import parse_program
@@ -25,6 +27,12 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _LONGEST_WAIT = 10**6
+_IMPORTED_LATE = (
+    "difflib",
+    "oddsmith.dialects.anydice.outputs",
+    "oddsmith.dialects.rollers.programs",
+    "oddsmith.spreading",
+)
 # A process that is forked while another starts would hold that one's pipe open.
 _STARTING = threading.Lock()
 
@@ -59,6 +67,10 @@ class Workers(Executor):
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         return self._threads.submit(self._crew.run, partial(fn, *args, **kwargs))
 
+    def start_workers(self) -> None:
+        """Starts every process now, and returns when they are all ready for a task."""
+        self._crew.start(self._max_workers)
+
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         try:
             self._threads.shutdown(wait, cancel_futures=cancel_futures)
@@ -91,7 +103,7 @@ class _Caps(NamedTuple):
 
 
 class _Crew:
-    """The processes. One is started when a task finds none idle."""
+    """The processes. One is started when a task finds none idle, or finds that one has died."""
 
     def __init__(self, caps: _Caps) -> None:
         self._caps = caps
@@ -102,25 +114,44 @@ class _Crew:
 
     def run(self, task: Callable[[], T]) -> T:
         message = _pickled(task, "this task cannot be sent to a worker")
+        while True:
+            worker, was_idle = self._take()
+            is_sound = False
+            try:
+                if not worker.accepts(message) and was_idle:
+                    continue
+                result, error = worker.answer()
+                is_sound = not (isinstance(error, LimitError) and error.limit == "megabytes")
+            finally:
+                self._give_back(worker, is_sound=is_sound)
+            if error:
+                raise error
+            return cast("T", result)
+
+    def start(self, count: int) -> None:
+        with self._lock:
+            missing = 0 if self._is_dismissed else count - len(self._idle) - len(self._busy)
+            new = [_Worker(self._caps) for _ in range(missing)]
+            self._idle += new
+            for worker in new:
+                worker.wait_until_ready()
+
+    def _take(self) -> tuple[_Worker, bool]:
+        """A worker for a task, and whether it had been idle."""
         with self._lock:
             if self._is_killed:
                 raise OddsmithError("the workers were stopped")
-            worker = self._idle.pop() if self._idle else _Worker(self._caps)
-            self._busy.add(worker)
-        is_sound = False
-        try:
-            result, error = worker.answer(message)
-            is_sound = not (isinstance(error, LimitError) and error.limit == "megabytes")
-        finally:
-            with self._lock:
-                self._busy.remove(worker)
-                if is_sound and not self._is_dismissed:
-                    self._idle.append(worker)
-                else:
-                    worker.end()
-        if error:
-            raise error
-        return cast("T", result)
+            was_idle = bool(self._idle)
+            self._busy.add(worker := self._idle.pop() if was_idle else _Worker(self._caps))
+            return worker, was_idle
+
+    def _give_back(self, worker: _Worker, *, is_sound: bool) -> None:
+        with self._lock:
+            self._busy.remove(worker)
+            if is_sound and not self._is_dismissed:
+                self._idle.append(worker)
+            else:
+                worker.end()
 
     def dismiss(self, *, at_once: bool = False) -> None:
         with self._lock:
@@ -135,18 +166,30 @@ class _Crew:
 class _Worker:
     def __init__(self, caps: _Caps) -> None:
         self._caps, self._is_ready = caps, False
+        _import_everything()
         with _STARTING:
             self._pipe, theirs = multiprocessing.Pipe()
             self.process = multiprocessing.Process(target=_serve, args=(theirs, caps), daemon=True)
             self.process.start()
             theirs.close()
 
-    def answer(self, task: bytes) -> tuple[object, BaseException | None]:
+    def wait_until_ready(self) -> None:
+        with suppress(EOFError, OSError):  # the task that it is given will find that it has died
+            self._is_ready = self._is_ready or self._pipe.recv()
+
+    def accepts(self, task: bytes) -> bool:
+        """Sends a task. False means that the process had died, so the task has not begun."""
+        self.wait_until_ready()
+        try:
+            self._pipe.send_bytes(task)
+            return bool(self._pipe.recv())
+        except (EOFError, OSError):
+            return False
+
+    def answer(self) -> tuple[object, BaseException | None]:
+        """Waits for the result or the error of the task. Only now does the cap on time run."""
         seconds = self._caps.seconds and min(self._caps.seconds, _LONGEST_WAIT)
         try:
-            if not self._is_ready:  # starting is not on the task's clock
-                self._is_ready = self._pipe.recv()
-            self._pipe.send_bytes(task)
             if not self._pipe.poll(seconds):
                 raise self._caps.passed("seconds")
             reply = self._pipe.recv_bytes()
@@ -169,9 +212,37 @@ def _pickled(value: object, problem: str) -> bytes:
         raise OddsmithError(f"{problem}: {error}") from error
 
 
+def _import_everything() -> None:
+    """Imports what oddsmith otherwise imports only when it is needed.
+
+    A process that is forked while another thread is in the middle of an import would inherit
+    that module's lock, with nobody to release it.
+    """
+    for module in _IMPORTED_LATE:
+        import_module(module)
+
+
+def _release_inherited_locks() -> None:
+    """Replaces the locks that the parent's other threads may have held when it forked.
+
+    Before Python 3.12, each `functools.cached_property` has one lock for all its instances.
+    """
+    headroom.reset_after_a_fork()
+    classes, seen = [object], {id(object)}
+    for cls in classes:
+        for member in list(vars(cls).values()):
+            if issubclass(type(member), cached_property) and hasattr(member, "lock"):
+                member.lock = threading.RLock()
+        new = [subclass for subclass in type.__subclasses__(cls) if id(subclass) not in seen]
+        classes += new
+        seen.update(map(id, new))
+
+
 def _serve(pipe: Connection, caps: _Caps) -> None:
     """All that a worker's process does. An empty reply says that it has run out of memory."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _release_inherited_locks()
+    _import_everything()
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     parse_program("d6")  # builds the parser
     if caps.megabytes:
@@ -180,12 +251,20 @@ def _serve(pipe: Connection, caps: _Caps) -> None:
         pipe.send(True)
         while True:
             try:
-                reply = _reply(pipe.recv_bytes(), is_capped=bool(caps.megabytes))
+                reply = _reply(_accepted(pipe), is_capped=bool(caps.megabytes))
             except MemoryError:
                 if not caps.megabytes:
                     raise
                 reply = b""
             pipe.send_bytes(reply)
+
+
+def _accepted(pipe: Connection) -> bytes:
+    """The next task. The parent is told that it has arrived, even if there is no room for it."""
+    try:
+        return pipe.recv_bytes()
+    finally:
+        pipe.send(True)
 
 
 def _reply(task: bytes, *, is_capped: bool) -> bytes:

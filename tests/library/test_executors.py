@@ -7,7 +7,8 @@ import threading
 import time
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from fractions import Fraction
-from multiprocessing import active_children, get_context
+from functools import cached_property
+from multiprocessing import active_children, get_context, get_start_method
 from pathlib import Path
 
 import pytest
@@ -259,3 +260,52 @@ def test_the_processes_of_jobs_end_with_the_command(how):
     assert run.returncode == (130 if how == signal.SIGINT else -how)
     time.sleep(0.2)
     assert not any(map(is_running, children))
+
+
+class Held:
+    """Its property waits for an event, and on Python 3.11 holds a lock of the class meanwhile."""
+
+    def __init__(self, entered=None, released=None):
+        self.entered, self.released = entered, released
+
+    @cached_property
+    def value(self):
+        if self.entered:
+            self.entered.set()
+            self.released.wait()
+        return 7
+
+
+def held_value():
+    return Held().value
+
+
+@ON_LINUX
+@pytest.mark.skipif(get_start_method() != "fork", reason="only a fork inherits locks")
+def test_a_worker_does_not_inherit_a_lock_that_another_thread_holds():
+    held = Held(threading.Event(), threading.Event())
+    threading.Thread(target=lambda: held.value).start()
+    held.entered.wait()
+    try:
+        with Workers(1, seconds=20) as pool:
+            assert pool.submit(held_value).result() == 7
+    finally:
+        held.released.set()
+
+
+def test_a_task_goes_to_a_new_process_if_the_idle_ones_have_died():
+    before = set(active_children())
+    with Workers(2) as pool:
+        pool.start_workers()
+        for process in set(active_children()) - before:
+            process.kill()
+        assert pool.submit(abs, -3).result() == 3
+
+
+@pytest.mark.skipif(get_start_method() != "fork", reason="only a fork inherits the patch")
+def test_starting_a_worker_is_on_no_clock(monkeypatch):
+    monkeypatch.setattr("oddsmith.workers.parse_program", lambda text: time.sleep(3))
+    oddsmith.evaluate("d6")
+    with Workers(1, seconds=2) as pool:
+        report = oddsmith.run("2d6", executor=pool, limits=Limits(seconds=2))
+    assert report.tables[0].rows[0].distribution.mean == 7
