@@ -22,6 +22,8 @@ class Terminal:
             stdout=keyboard,
             stderr=keyboard,
             env=environment,
+            # A shell's background job ignores Ctrl-C, and its children would inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         os.close(keyboard)
         self.unread = b""
