@@ -26,8 +26,10 @@ def test_a_released_distribution_opens():
 def test_a_released_report_and_script_mean_what_their_file_does():
     fresh = oddsmith.load(RELEASED / "game.dice").run()
     assert released("script").run() == fresh
-    for format in ("text", "csv"):
-        assert released("report").render(format) == fresh.render(format)
+    assert released("report").render() == fresh.render()
+    # That release did not keep the values of `for` names, which fill the columns after the sixth.
+    old, new = (csv.reader(r.render("csv").splitlines()) for r in (released("report"), fresh))
+    assert list(old) == [line[:6] for line in new]
     assert released("report").notices == ()
 
 

@@ -54,7 +54,7 @@ def test_csv():
     assert run('table "T" at least\n"a": d{-1, 2: 3}').render("csv").splitlines() == [
         "table,label,measure,outcome,value,exact",
         "T,a,at least,-1,1,1",
-        "T,a,at least,2,0.75,3/4",
+        "T,a,at least,2,0.75, 3/4",
     ]
 
 

@@ -111,7 +111,8 @@ def roll(request):
 
 
 def export(request):
-    return {"text": solved(request).render(request["format"], **style(request))}
+    text = solved(request).render(request["format"], **style(request))
+    return {"text": editing.as_a_file(text, request["format"])}
 
 
 def controls(request):

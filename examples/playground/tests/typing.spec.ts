@@ -151,7 +151,7 @@ test("a file keeps its name and its notation, and results can be taken away", as
     "hits.svg",
     expect.stringMatching(/^<svg/),
   ]);
-  expect((await downloaded(page, "Download CSV"))[1]).toContain("0.16807,16807/100000");
+  expect((await downloaded(page, "Download CSV"))[1]).toContain("0.16807, 16807/100000");
   expect(JSON.parse((await downloaded(page, "Download JSON"))[1]).format).toBe(1);
 
   await page.getByLabel("View").selectOption("at least");

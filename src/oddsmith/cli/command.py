@@ -26,6 +26,7 @@ from oddsmith.errors import OddsmithError
 from oddsmith.files import Reader
 from oddsmith.limits import within
 from oddsmith.notices import noticing
+from oddsmith.report.spreadsheets import as_a_file
 from oddsmith.script import Script
 
 _INTERRUPTED = 130
@@ -86,7 +87,7 @@ def _answer(options: Namespace, files: list[str], mechanics: list[str], reader: 
         text, aside = _texts(script, options)
     remark(() if options.quiet else notices)
     if options.output:
-        write_whole(options.output, text)
+        write_whole(options.output, as_a_file(text, options.format))
     elif options.format == "text":
         sys.stdout.write(text)
     else:

@@ -13,6 +13,7 @@ from oddsmith.cli.settings import asides, parameters, report_of, shown_as, strat
 from oddsmith.cli.terminal import complain, remark
 from oddsmith.errors import OddsmithError
 from oddsmith.limits import within
+from oddsmith.report.spreadsheets import as_a_file
 from oddsmith.script import Script, script_of
 
 
@@ -73,7 +74,7 @@ def _shown(script: Script, options: Namespace) -> Shown:
                 strategy.fragment(exact=options.exact, digits=options.digits) if strategy else ""
             )
     if options.output:
-        write_whole(options.output, text)
+        write_whole(options.output, as_a_file(text, options.format))
         return Shown(f"Saved {options.output}.\n{aside}")
     return Shown(text + aside, page and page + (f"<pre>{escape(aside)}</pre>" if aside else ""))
 

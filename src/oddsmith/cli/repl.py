@@ -31,6 +31,7 @@ from oddsmith.files import Reader
 from oddsmith.limits import within
 from oddsmith.notices import noticing, notify
 from oddsmith.report.formats import MOST_DIGITS, Report
+from oddsmith.report.spreadsheets import as_a_file
 from oddsmith.script import Script
 from oddsmith.source import NOWHERE, folded, printable
 from oddsmith.syntax import nodes as n
@@ -193,7 +194,7 @@ class Repl:
         if format := ENDINGS.get(path.suffix.lower()):
             if not self.report:
                 raise OddsmithError("there is no result to save yet")
-            text = self._rendered(self.report, format)
+            text = as_a_file(self._rendered(self.report, format), format)
         else:
             text, remarks = self._as_a_file(path)
         if self.saver.save(path, text, [*self.loaded, *self.book.files], precious=not format):

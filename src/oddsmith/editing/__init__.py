@@ -5,12 +5,14 @@ from oddsmith.editing.outline import Parameter, names_at, parameters
 from oddsmith.editing.vocabulary import Word, vocabulary
 from oddsmith.limits import watched_by as progress
 from oddsmith.model.writing import written
+from oddsmith.report.spreadsheets import as_a_file
 
 __all__ = [
     "Diagnostic",
     "Fix",
     "Parameter",
     "Word",
+    "as_a_file",
     "diagnostic",
     "names_at",
     "parameters",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 
 from oddsmith.limits import spend, tick
@@ -13,25 +13,22 @@ from oddsmith.model.records import Record
 from oddsmith.model.values import NUMBERS, Value
 from oddsmith.model.writing import fraction_text, plain_text
 from oddsmith.report.bands import banded, shown_order, weights_in
-from oddsmith.report.decimals import formatted
+from oddsmith.report.decimals import formatted, plain_decimal
 from oddsmith.report.figures import to_full_precision
 from oddsmith.report.grids import shown_view
+from oddsmith.report.spreadsheets import as_csv_text, not_a_date
 from oddsmith.report.statistics import Moment, Statistics, with_floats
 from oddsmith.report.tables import Row, Style, Table, Tables
-from oddsmith.source import normalised, printable
 
 JSON_FORMAT = 1
+_COLUMNS = "table", "label", "measure", "outcome", "value", "exact"
 _SAFE_INTEGER = 2**53
 _BYTES_PER_OUTCOME = 100
 
 
 def _decimal(number: Fraction) -> str:
-    return formatted(number, ".15g")
-
-
-def not_a_formula(text: str) -> str:
-    first = normalised(text, "NFKC").lstrip()[:1]
-    return "'" + printable(text) if first in ("=", "+", "-", "@") else printable(text)
+    """Up to 15 digits. Only a very large or very small number has an exponent."""
+    return plain_decimal(number) if 1 <= abs(number) < 10**15 else formatted(number, ".15g")
 
 
 def _moments(odds: Statistics) -> list[tuple[str, Moment]]:
@@ -70,18 +67,36 @@ def _measures(
         yield "estimate: 95% margin", "", Fraction(odds.margin), False
 
 
+def _cell(value: Value) -> str:
+    return (
+        not_a_date(plain_text(value)) if type(value) in NUMBERS else as_csv_text(plain_text(value))
+    )
+
+
+def _column_names(names: Sequence[str], taken: Collection[str]) -> list[str]:
+    """The column for each `for` name. One that clashes with another column gets a trailing `_`."""
+    columns: list[str] = []
+    for name in names:
+        column = name
+        while column in (*taken, *columns) or (column != name and column in names):
+            column += "_"
+        columns.append(column)
+    return columns
+
+
 def render_csv(tables: Tables, style: Style) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["table", "label", "measure", "outcome", "value", "exact"])
+    names = list(dict.fromkeys([name for t in tables for row in t.rows for name in row.params]))
+    writer.writerow([*_COLUMNS, *_column_names(names, _COLUMNS)])
     for table in tables:
         for row in table.rows:
-            start = [not_a_formula(table.title or ""), not_a_formula(row.label)]
+            start = [as_csv_text(table.title or ""), as_csv_text(row.label)]
+            swept = [_cell(row.params.get(name, "")) for name in names]
             for measure, outcome, value, exact in _measures(row, table.view):
-                shown = plain_text(outcome)
-                shown = shown if type(outcome) in NUMBERS else not_a_formula(shown)
-                fraction = fraction_text(value) if value is not None and exact else ""
-                cells = [*start, measure, shown, "" if value is None else _decimal(value), fraction]
+                decimal = "" if value is None else _decimal(value)
+                fraction = not_a_date(fraction_text(value)) if value is not None and exact else ""
+                cells = [*start, measure, _cell(outcome), decimal, fraction, *swept]
                 spend(sum(map(len, cells)))
                 writer.writerow(cells)
     return text.getvalue()
@@ -152,13 +167,8 @@ def as_dicts(tables: Tables, *, floats: bool) -> list[dict[str, object]]:
     for table in tables:
         for row in table.rows:
             start: dict[str, object] = {"table": table.title, "label": row.label}
-            for name, value in row.params.items():
-                key = name
-                while key in (*start, "outcome", "probability") or (
-                    key != name and key in row.params
-                ):
-                    key += "_"
-                start[key] = value
+            columns = _column_names(list(row.params), [*start, "outcome", "probability"])
+            start.update(zip(columns, row.params.values(), strict=True))
             for outcome in shown_order([row]):
                 spend(_BYTES_PER_OUTCOME)
                 found.append(start | {"outcome": outcome, "probability": row.distribution[outcome]})

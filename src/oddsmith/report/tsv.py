@@ -2,27 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from oddsmith.limits import spend
 from oddsmith.model.writing import digits, plain_text
 from oddsmith.report.cells import Cell
-from oddsmith.report.data import not_a_formula
 from oddsmith.report.decimals import plain_decimal
 from oddsmith.report.grids import Sheet, grid_of
 from oddsmith.report.sections import sections
+from oddsmith.report.spreadsheets import as_text
 from oddsmith.report.tables import Style, Tables, kind_of
-
-# What a sheet would read as a number, a date, a time or a truth, or would unquote.
-_CONVERTED = re.compile(
-    r"""\s*(?:["'].*|true|false|[$€£(]?[\d.][-\d\s.,/:%)]*(?:e[-+]?\d+|[ap]m)?"""
-    r"""|[\d\s/-]*(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\s/-]+\d+"""
-    r"""|\d+[\s/-]+(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)\s*""",
-    re.IGNORECASE,
-)
-_LONGEST_CONVERTED = 100
 
 
 def _text(cell: Cell) -> str:
@@ -33,10 +23,7 @@ def _text(cell: Cell) -> str:
         return digits(value)
     if isinstance(value, Fraction):
         return plain_decimal(value)
-    text = plain_text(value)
-    if isinstance(value, str) and _CONVERTED.fullmatch(text[:_LONGEST_CONVERTED]):
-        return "'" + not_a_formula(text)
-    return not_a_formula(text)
+    return plain_text(value) if isinstance(value, bool) else as_text(plain_text(value))
 
 
 def _blocks(tables: Tables) -> Iterator[Sequence[Sequence[Cell]]]:
