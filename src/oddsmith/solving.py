@@ -28,17 +28,17 @@ from oddsmith.model.word_orders import Sightings, WordOrder
 from oddsmith.model.writing import written
 from oddsmith.open_ended import with_settled_figures
 from oddsmith.rewrites.engine import REWRITING
-from oddsmith.rewrites.rules import for_odds
+from oddsmith.rewrites.rules import Rewrite, as_written, for_odds
 from oddsmith.rewrites.totals import total_early
 from oddsmith.rolling.backend import Rolling, frequencies
 from oddsmith.rolling.narrator import Narrator, Page
 from oddsmith.rolling.story import Roll
 from oddsmith.rolling.tales import dice_of
+from oddsmith.rolling.tape import Entropy
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 
 T = TypeVar("T")
-Rewrite = Callable[[Node], Node]
 
 
 def _rewritten(
@@ -48,7 +48,7 @@ def _rewritten(
 ) -> Callable[[Frame], T]:
     """`compiled` is given the IR, and the further rewriting that whatever needs odds is to get."""
     quick = cache(lambda: compiled(total_early(root), for_odds))
-    plain = cache(lambda: compiled(root, lambda node: node))
+    plain = cache(lambda: compiled(root, as_written))
 
     def run(frame: Frame) -> T:
         state = random.getstate() if random else None
@@ -175,13 +175,20 @@ class Roller:
         def compiled(root: Node, rewrite: Rewrite) -> Callable[[Frame], Roll]:
             narrator = Narrator(root)
             trial = Rolling(random, rewrite, narrator).trial(root, _given(experiment))
-            return lambda _: _told(experiment, *narrator.apart(trial))
+            return lambda _: _told(experiment, *narrator.apart(trial), self._seed_for_games())
 
         self._tell = _rewritten(experiment.root, compiled, random)
         self._plays = any(operands(node, BEST) for node in walk(experiment.root))
 
     def has_the_limits_in_force(self) -> bool:
         return (limits := budget().limits) is self._limits or limits == self._limits
+
+    def _seed_for_games(self) -> int:
+        """The seed for finding the dice of a roll's games. Seeded rolls use up no number for it."""
+        if not self._plays:
+            return 0
+        is_seeded = not isinstance(self.random, Entropy)
+        return hash(self.random.getstate()[1]) if is_seeded else self.random.getrandbits(64)
 
     def roll(self) -> Roll:
         if not self._plays:
@@ -190,7 +197,7 @@ class Roller:
             return self._tell({})
 
 
-def _told(experiment: Experiment, value: Value, page: Page) -> Roll:
+def _told(experiment: Experiment, value: Value, page: Page, seed: int) -> Roll:
     refuse_stat_blocks(value)
     output, ending = experiment.output, f" = {written(value)}"
     lines = [*page.lines, f"and {page.untold:,} more rolls"] if page.untold else page.lines
@@ -198,4 +205,6 @@ def _told(experiment: Experiment, value: Value, page: Page) -> Roll:
     says_it_all = page.last_told is whole and lines[-1].endswith(ending)
     if output.label or output.loops or not says_it_all:
         lines.append(experiment.label + ending)
-    return Roll(as_python(value), tuple(lines), partial(dice_of, page.throws), experiment.label)
+    return Roll(
+        as_python(value), tuple(lines), partial(dice_of, page.throws, seed), experiment.label
+    )

@@ -8,7 +8,7 @@ from functools import cache
 from typing import cast
 
 from oddsmith.accounts import note
-from oddsmith.core.ir import Marker, Operand, Recipe, plain_value
+from oddsmith.core.ir import Marker, Operand, Operands, Recipe, plain_value
 from oddsmith.errors import EvaluationError, LimitError
 from oddsmith.exact.graph import Graph
 from oddsmith.exact.program import Program
@@ -32,7 +32,7 @@ _TAKING_ODDS = Kind.ROLL, Kind.CHOICE, Kind.REWARD, Kind.END
 
 class GraphBoard:
     def __init__(self, graph: Graph) -> None:
-        self._graph, self.chain = graph, graph.chain
+        self.graph, self.chain = graph, graph.chain
         self.sides = [0] * len(graph.sites)
         self.rewards: dict[int, Odds[Amount]] = {}
         self.secrets: dict[int, int] = {}
@@ -52,7 +52,7 @@ class GraphBoard:
 
     def _reward(self, number: int, scale: Number | None) -> Odds[Amount]:
         tick()
-        odds = self._graph.tables.result(number)
+        odds = self.graph.tables.result(number)
         for value in odds.weights:
             if not isinstance(value, int | Fraction | Tail):
                 shown = described(plain_value(value))
@@ -63,8 +63,8 @@ class GraphBoard:
         )
 
     def position(self, node: int) -> Position:
-        graph, names = self._graph, dict[str, Operand]()
-        site, tables = graph.sites[node], graph.tables
+        graph, names = self.graph, dict[str, Operand]()
+        site = graph.sites[node]
         held, called = list(graph.held(node))[::-1], dict[Register, str]()
         for register, value in held:
             name = register.name
@@ -72,8 +72,7 @@ class GraphBoard:
                 name += "'"
             if register.name and not isinstance(value, Recipe | Tail | LazyPool | Marker | None):
                 names[name], called[register] = value, name
-        numbers, weights = self._ways(node)
-        values = tuple([tables.values[number] for number in numbers])
+        values, weights = self.outcomes(node), self._ways(node)[1]
         if site.tray and isinstance(tray := dict(held)[site.tray], Tray):
             values = _as_faces(tray, cast("tuple[int, ...]", values), site.kind)
         listing, sources = [
@@ -84,14 +83,18 @@ class GraphBoard:
             site.span, names, site.opposed, values, weights, site.move, listing, sources
         )
 
+    def outcomes(self, node: int) -> Operands:
+        """The values that the node's roll can give, or the options of its choice."""
+        return tuple([self.graph.tables.values[number] for number in self._ways(node)[0]])
+
     def _ways(self, node: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        kind, tables = self._graph.sites[node].kind, self._graph.tables
+        kind, tables = self.graph.sites[node].kind, self.graph.tables
         if kind in _TAKING_ODDS:
-            return tables.odds.things[self._graph.keys[node][-1]][:2]
+            return tables.odds.things[self.graph.keys[node][-1]][:2]
         return (), ()
 
     def following(self, node: int, place: int) -> int:
-        return self._graph.following(node, self._ways(node)[0][place])
+        return self.graph.following(node, self._ways(node)[0][place])
 
 
 def _as_faces(tray: Tray, parts: tuple[int, ...], kind: Kind) -> Values:

@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from oddsmith.exact.program import Program
 
 
-_TRAY = Operation("tray", Tray.of)
+TRAY = Operation("tray", Tray.of)
 _WHOLE = Operation("whole", Tray.whole)
 _KEEPS = Operation("keeps", Tray.keeps)
 _IS_WHOLE = Operation("is whole", Tray.is_whole)
 _THROW = Operation("throw", Tray.with_one_more, effect=Effect.ROLLS)
-_HAND = Operation("hand", Tray.hand, Gives.POOL)
+_HAND = Operation("hand", lambda tray, part: tray.hand(part), Gives.POOL)
 
 
 def from_a_list(program: Program, node: Apply, k: Continuation, context: Context) -> Code:
@@ -89,7 +89,7 @@ def rerolling(program: Program, node: Apply, k: Continuation, context: Context) 
         options = applied(_KEEPS, part, limit, Constant(span, stage))
         code = _offering(program, site(Kind.CHOICE, code), options, inside, hand)
     code = program.leaf(applied(_WHOLE, hand), Bind((kept,), code), inside)
-    code = program.leaf(Apply(span, _TRAY, hand), Bind((own,), code), inside)
+    code = program.leaf(Apply(span, TRAY, hand), Bind((own,), code), inside)
     if isinstance(limit, Constant) and limit.value is None:
         return code
     none = Apply(span, ops.COMPARISONS["=="], limit, Constant(span, 0))

@@ -9,11 +9,10 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from oddsmith.core.ir import Operand
 from oddsmith.errors import EvaluationError
 from oddsmith.games.arena import Arena, Endless, RecurringSecret
 from oddsmith.games.policies import Solver
-from oddsmith.games.positions import Board, Position, open_ended
+from oddsmith.games.positions import Board, open_ended
 from oddsmith.limits import tick
 from oddsmith.maths.markov import Chain, merged_row
 from oddsmith.maths.odds import Odds
@@ -52,6 +51,13 @@ def positions_are_shown() -> bool:
 
 def several_games_are_shown() -> bool:
     return (shelf := _SHELF.get()) is not None and shelf.literal and len(shelf.games) > 1
+
+
+class Step(NamedTuple):
+    """A node that one play came to, and the place of the outcome or option that it took there."""
+
+    node: int
+    place: int
 
 
 class Game:
@@ -110,9 +116,7 @@ class Game:
         return chain.with_rows(rows, chain.start)
 
     def played(
-        self,
-        pick: Callable[[Sequence[int]], int],
-        tell: Callable[[Position, Operand], None] | None,
+        self, pick: Callable[[Sequence[int]], int], tell: Callable[[Step], None] | None
     ) -> Value:
         """One result. `pick` gives a place among some weights, by chance."""
         board, node, earned = self.board, 0, list[Value]()
@@ -122,23 +126,22 @@ class Game:
             if reward := board.rewards.get(node):
                 place = pick(list(reward.weights.values())) if len(reward.weights) > 1 else 0
                 earned.append(list(reward.weights)[place])
-                if tell and len(reward.weights) > 1:
-                    tell(position := board.position(node), position.values[place])
-                if not targets:
-                    return _total(earned)
-                node = targets[0]
+                target = targets[0] if targets else None
             elif board.sides[node]:
                 chances = self.chances(node)
                 place = list(chances)[pick(list(chances.values())) if len(chances) > 1 else 0]
-                if tell:
-                    tell(position := board.position(node), position.values[place])
-                node = targets[place]
-            elif tell and len((position := board.position(node)).weights) > 1:
-                place = pick(position.weights)
-                tell(position, position.values[place])
-                node = board.following(node, place)
+                target = targets[place]
+            elif tell and len(weights := board.position(node).weights) > 1:
+                # A row merges the outcomes that lead to one node, and a story must name one.
+                place = pick(weights)
+                target = board.following(node, place)
             else:
-                node = targets[pick(weights) if len(targets) > 1 else 0]
+                place, target = 0, targets[pick(weights) if len(targets) > 1 else 0]
+            if tell:
+                tell(Step(node, place))
+            if target is None:
+                return _total(earned)
+            node = target
 
 
 def _total(rewards: list[Value]) -> Value:

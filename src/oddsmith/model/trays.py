@@ -35,12 +35,16 @@ class Tray:
 
     @staticmethod
     def of(hand: Hand) -> Tray:
+        return Tray(*Tray.contents(hand))
+
+    @staticmethod
+    def contents(hand: Hand) -> tuple[frozenset[tuple[Die, int]], frozenset[_Die]]:
         dice = _dice_of(hand)
         counts = Counter([die for _, die in dice])
         if any(die.open_ended for die in counts):
             raise Undecided
         odd = [(face, die) for face, die in dice if face not in die.odds.weights]
-        return Tray(frozenset(counts.items()), frozenset(odd))
+        return frozenset(counts.items()), frozenset(odd)
 
     def __hash__(self) -> int:
         return hash(self._key)

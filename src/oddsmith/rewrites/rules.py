@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Protocol
 
 from oddsmith.accounts import note
 from oddsmith.core.analysis import facts
@@ -30,7 +31,16 @@ RULES: dict[type, list[Rule]] = {
 """By the form of the node. The first that fits is used, and its result is looked at again."""
 
 
-def for_odds(root: Node) -> Node:
+class Rewrite(Protocol):
+    def __call__(self, root: Node, /, *, true_faces: bool = False) -> Node:
+        """A story shows faces, so with `true_faces` none is replaced by a stand-in."""
+
+
+def as_written(root: Node, /, *, true_faces: bool = False) -> Node:
+    return root
+
+
+def for_odds(root: Node, /, *, true_faces: bool = False) -> Node:
     def visit(_: Node, node: Node) -> Node:
         # To move a roll past a choice would change what the player knows.
         for rule in () if facts(node).chooses else RULES.get(type(node), ()):
@@ -40,6 +50,6 @@ def for_odds(root: Node) -> Node:
         return node
 
     rewriter = Rewriter(visit)
-    for rewrite in (lump_faces, peel_pools, rewriter.rewritten):
+    for rewrite in (*([] if true_faces else [lump_faces, peel_pools]), rewriter.rewritten):
         root = verified(rewrite(root), rewrite.__name__, root)
     return root

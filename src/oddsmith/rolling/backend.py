@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from random import Random
 from time import monotonic
 from typing import cast
@@ -10,36 +11,47 @@ from typing import cast
 from oddsmith.core.analysis import is_shallow
 from oddsmith.core.backend import Invoke
 from oddsmith.core.compiler import Compiler
-from oddsmith.core.ir import Code, Node, Operands, Procedure, Result
+from oddsmith.core.ir import Code, Constant, Node, Operands, Procedure, Result
 from oddsmith.core.stack import Stack
 from oddsmith.errors import OddsmithError
-from oddsmith.limits import budget, check_bytes, check_length, footprint, tick
+from oddsmith.exact.boards import GraphBoard
+from oddsmith.games.game import Step, keeping_games
+from oddsmith.games.positions import Board
+from oddsmith.limits import Limits, budget, check_bytes, check_length, footprint, tick, within
 from oddsmith.maths.cache import Cache
 from oddsmith.maths.odds import Odds
 from oddsmith.model.stat_blocks import refuse_stat_blocks
 from oddsmith.model.values import Value
+from oddsmith.rewrites.rules import Rewrite
 from oddsmith.rolling.narrator import Narrator, Page
 from oddsmith.rolling.pools import RealPools
-from oddsmith.rolling.tales import TellingThrower
+from oddsmith.rolling.replays import Replay
+from oddsmith.rolling.tales import Play, TellingThrower, Throw
 from oddsmith.rolling.tape import Tape
 from oddsmith.rolling.throwing import Thrower
-from oddsmith.source import Span
+from oddsmith.source import NOWHERE, Span
 
 _BATCH = 64
 
 
 class Rolling:
-    def __init__(
-        self, random: Random, for_odds: Callable[[Node], Node], narrator: Narrator | None = None
-    ) -> None:
-        self._random = random
+    def __init__(self, random: Random, for_odds: Rewrite, narrator: Narrator | None = None) -> None:
+        self._random, self._for_odds = random, for_odds
         self._narrator = narrator
         self._thrower = TellingThrower(random, narrator.throws) if narrator else Thrower(random)
         self.compiler = Compiler(self, Cache(), Stack())
         self.pools = RealPools(self._thrower, self.compiler, for_odds)
         if narrator:
             self.pools.attempting = narrator.unless_rejected
-            self.pools.telling = narrator.tell_a_move
+            self.pools.telling = partial(self._tell_a_play, narrator)
+
+    def _tell_a_play(self, narrator: Narrator, board: Board, path: list[Step]) -> None:
+        for step in path:
+            narrator.tell_a_step(board, step)
+        replay = partial(
+            _replayed, cast("GraphBoard", board), path, self._for_odds, budget().limits
+        )
+        narrator.page.throws.append(Play(replay))
 
     def build(self, node: Node, parts: Sequence[Code]) -> Code:
         code = self.compiler.definite(node, parts)
@@ -94,6 +106,16 @@ class Rolling:
                 raise
 
         return cast("Callable[[], Value]", run)
+
+
+def _replayed(
+    board: GraphBoard, path: list[Step], for_odds: Rewrite, limits: Limits, random: Random
+) -> list[Throw | Play]:
+    narrator = Narrator(Constant(NOWHERE, None))
+    with within(limits), keeping_games(literal=True):
+        rolling = Rolling(random, for_odds, narrator)
+        Replay(rolling.compiler, rolling.pools.thrower, narrator).follow(board, path)
+    return narrator.page.throws
 
 
 def frequencies(trial: Callable[[], Value], trials: int, span: Span) -> Odds[Value]:

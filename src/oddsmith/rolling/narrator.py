@@ -21,13 +21,14 @@ from oddsmith.core.ir import (
     walk,
 )
 from oddsmith.core.operations import AS_POOL, TOTAL_EARLY
-from oddsmith.games.positions import Move, Position
+from oddsmith.games.game import Step
+from oddsmith.games.positions import Board, Move, Position
 from oddsmith.model.hand import Hand
 from oddsmith.model.operators import total
 from oddsmith.model.values import NUMBERS, Value
 from oddsmith.model.writing import plain_text, written
 from oddsmith.pools.lazy import LazyPool
-from oddsmith.rolling.tales import Throw
+from oddsmith.rolling.tales import Play, Throw
 from oddsmith.source import Span
 
 T = TypeVar("T")
@@ -47,7 +48,7 @@ class Page:
         """Those that the line being written has seen."""
         self.named: list[Hand] = []
         """And those that it has taken from names."""
-        self.throws: list[Throw] = []
+        self.throws: list[Throw | Play] = []
 
     def add(self, line: str, about: Span) -> None:
         self.last_told, self._has_gone_on = about, False
@@ -74,6 +75,14 @@ class Narrator:
     def __init__(self, root: Node) -> None:
         self.page = Page()
         self._within_a_line: set[Node] = set()
+        self._roots: set[Node] = set()
+        self.prepare(root)
+
+    def prepare(self, root: Node) -> None:
+        """Finds the runs of clauses below this node. That must be done before it is compiled."""
+        if root in self._roots:
+            return
+        self._roots.add(root)
         waiting = [node.parts[0] for node in walk(root) if _is_clause(node)]
         while waiting:
             self._within_a_line.add(node := waiting.pop())
@@ -89,7 +98,7 @@ class Narrator:
         finally:
             self.page = outer
 
-    def throws(self) -> list[Throw]:
+    def throws(self) -> list[Throw | Play]:
         return self.page.throws
 
     def unless_rejected(self, roll: Callable[[], Result]) -> Result:
@@ -98,7 +107,12 @@ class Narrator:
             self.page.extend(page)
         return result
 
-    def tell_a_move(self, position: Position, value: Operand) -> None:
+    def tell_a_step(self, board: Board, step: Step) -> None:
+        position = board.position(step.node)
+        if board.sides[step.node] or len(position.weights) > 1:
+            self._tell_a_move(position, position.values[step.place])
+
+    def _tell_a_move(self, position: Position, value: Operand) -> None:
         if isinstance(value, LazyPool):  # its dice are told when they land
             return
         span, text = position.span, " ".join(position.span.text.split())

@@ -8,10 +8,11 @@ from itertools import accumulate
 from typing import cast
 
 from oddsmith.core.compiler import Compiler
-from oddsmith.core.ir import Defer, Marker, Node, Operand, Operands, Procedure, Recipe, Result
+from oddsmith.core.ir import Defer, Marker, Operands, Procedure, Recipe, Result
 from oddsmith.errors import EvaluationError
 from oddsmith.exact.backend import Exact
-from oddsmith.games.positions import Position
+from oddsmith.games.game import Step
+from oddsmith.games.positions import Board
 from oddsmith.limits import tick
 from oddsmith.maths.precision import precision, using
 from oddsmith.maths.tail import Tail
@@ -22,6 +23,7 @@ from oddsmith.model.operators import add
 from oddsmith.model.questions import Answer, Question, as_score
 from oddsmith.model.values import Value, Values
 from oddsmith.pools.lazy import Pool
+from oddsmith.rewrites.rules import Rewrite
 from oddsmith.rolling.throwing import Mechanic, Thrower
 from oddsmith.source import Span
 
@@ -31,18 +33,16 @@ _MOST_REJECTIONS = 200_000
 class RealPools:
     """What needs odds is handed to the exact back end, rewritten by `for_odds`."""
 
-    def __init__(
-        self, thrower: Thrower, compiler: Compiler, for_odds: Callable[[Node], Node]
-    ) -> None:
+    def __init__(self, thrower: Thrower, compiler: Compiler, for_odds: Rewrite) -> None:
         self.thrower = thrower
         self._compiler = compiler
         self._for_odds = for_odds
         self.exact = Exact(compiler.cache, compiler.stack).pools
-        self._twins: dict[Procedure, Procedure] = {}
+        self._twins: dict[tuple[Procedure, bool], Procedure] = {}
         self.attempting: Callable[[Callable[[], Result]], Result] = lambda roll: roll()
         """Makes one of the rolls that a `given` may reject."""
-        self.telling: Callable[[Position, Operand], None] | None = None
-        """Is told each roll and choice of a game."""
+        self.telling: Callable[[Board, list[Step]], None] | None = None
+        """Is told the path that each play of a game took."""
 
     @property
     def throws(self) -> int:
@@ -112,7 +112,13 @@ class RealPools:
                 list(accumulate(weights)), self.thrower.random.randrange(sum(weights))
             )
 
-        return self.exact.game(self.for_exact(game), 1, is_played=True).played(pick, self.telling)
+        if not self.telling:
+            return self.exact.game(self.for_exact(game), 1, is_played=True).played(pick, None)
+        solved = self.exact.game(self.for_exact(game, true_faces=True), 1, is_played=True)
+        path: list[Step] = []
+        result = solved.played(pick, path.append)
+        self.telling(solved.board, path)
+        return result
 
     def _value(self, recipe: Recipe) -> Value:
         return cast("Value", self._compiler.follow(recipe))
@@ -121,12 +127,12 @@ class RealPools:
         with using(precision()):
             return self.exact.die_of(self.for_exact(recipe))
 
-    def for_exact(self, recipe: Recipe) -> Recipe:
+    def for_exact(self, recipe: Recipe, *, true_faces: bool = False) -> Recipe:
         procedure = recipe.procedure
-        if procedure not in self._twins:
-            twin = self._for_odds(Defer(procedure.body.span, procedure))
-            self._twins[procedure] = twin.procedure if isinstance(twin, Defer) else procedure
-        return Recipe(self._twins[procedure], recipe.values)
+        if (key := (procedure, true_faces)) not in self._twins:
+            twin = self._for_odds(Defer(procedure.body.span, procedure), true_faces=true_faces)
+            self._twins[key] = twin.procedure if isinstance(twin, Defer) else procedure
+        return Recipe(self._twins[key], recipe.values)
 
 
 def _real(pool: Pool) -> Hand:

@@ -25,9 +25,9 @@ class Told:
     """The origin of one particular die, with its tale so far."""
 
     rerolled = exploded = False
-    within: Sequence[Throw] = ()
+    within: Sequence[Throw | Play] = ()
     """Of a die made with `of`: the throws that gave its face."""
-    undone: Sequence[Throw] = ()
+    undone: Sequence[Throw | Play] = ()
     """And those that gave the faces that it had before it was rerolled."""
 
     def __init__(self, kind: Origin | None, tale: str) -> None:
@@ -90,12 +90,29 @@ class Throw(NamedTuple):
         return ", ".join(tales)
 
 
+class Play:
+    """One play of a game. Its dice take some work to find, so that waits until they are wanted."""
+
+    def __init__(self, find: Callable[[Random], list[Throw | Play]]) -> None:
+        self._find = find
+        self._found: list[Throw] | None = None
+
+    def throws(self, random: Random) -> list[Throw]:
+        if self._found is None:
+            self._found = _flattened(self._find(random), random)
+        return self._found
+
+
+def _flattened(entries: Sequence[Throw | Play], random: Random) -> list[Throw]:
+    return [t for one in entries for t in (one.throws(random) if isinstance(one, Play) else [one])]
+
+
 def _told(die: Landed) -> Told:
     return die[1] if isinstance(die[1], Told) else Told(die[1], written(die[0]))
 
 
 class TellingThrower(Thrower):
-    def __init__(self, random: Random, throws: Callable[[], list[Throw]]) -> None:
+    def __init__(self, random: Random, throws: Callable[[], list[Throw | Play]]) -> None:
         super().__init__(random)
         self._throws_so_far = throws
 
@@ -140,11 +157,16 @@ class TellingThrower(Thrower):
         return face, told
 
 
-def dice_of(throws: Sequence[Throw]) -> tuple[RolledDie, ...]:
-    """Each real die once, as the last line that has it leaves it."""
+def dice_of(throws: Sequence[Throw | Play], seed: int) -> tuple[RolledDie, ...]:
+    """Each real die once, as the last line that has it leaves it. The seed is for a `Play`."""
+
+    def identities(entries: Sequence[Throw | Play]) -> list[object]:
+        return [told.identity for t in _flattened(entries, random) for _, told, _ in t.fates()]
+
+    random = Random(seed)
     last: dict[object, Fate] = {}
     taken_from: dict[object, Hand] = {}
-    for throw in throws:
+    for throw in _flattened(throws, random):
         spared = {}
         for hand in throw.named:
             for die_id in [
@@ -164,8 +186,8 @@ def dice_of(throws: Sequence[Throw]) -> tuple[RolledDie, ...]:
     dice = []
     for face, told, kept in reversed(last.values()):  # a die made with `of` comes after its parts
         if isinstance(told.kind, Mechanic):
-            undone.update(_identities(told.undone))
-            dropped.update(_identities(told.undone if kept else [*told.undone, *told.within]))
+            undone.update(identities(told.undone))
+            dropped.update(identities(told.undone if kept else [*told.undone, *told.within]))
             continue
         kept, rerolled = (
             kept and told.identity not in dropped,
@@ -173,10 +195,6 @@ def dice_of(throws: Sequence[Throw]) -> tuple[RolledDie, ...]:
         )
         dice.append(RolledDie(_sides(told.kind), as_python(face), kept, rerolled, told.exploded))
     return tuple(reversed(dice))
-
-
-def _identities(throws: Sequence[Throw]) -> list[object]:
-    return [told.identity for throw in throws for _, told, _ in throw.fates()]
 
 
 def _sides(kind: Origin | None) -> int | None:

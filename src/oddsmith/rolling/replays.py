@@ -1,0 +1,120 @@
+"""Finds the dice behind one play of a game, for `Roll.dice`.
+
+A game is played on its graph, which picks the result of each roll by its odds. The story may say
+`3d6: 11` although no dice were thrown. To find dice that fit, this module follows the same path
+with real dice, and throws each roll again until it gives the result that the story has.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar, cast
+
+from oddsmith.core.compiler import Compiler
+from oddsmith.core.ir import Operand, Variable
+from oddsmith.core.trees import operands
+from oddsmith.exact.boards import GraphBoard
+from oddsmith.exact.choice_sites import TRAY
+from oddsmith.exact.retracing import Held, Leaf, Retracer
+from oddsmith.games.game import Step
+from oddsmith.games.positions import Move
+from oddsmith.limits import tick
+from oddsmith.model.hand import Hand, Landed
+from oddsmith.model.trays import Tray
+from oddsmith.model.values import Value
+from oddsmith.pools.lazy import LazyPool
+from oddsmith.rolling.narrator import Narrator
+from oddsmith.rolling.tales import Throw
+from oddsmith.rolling.throwing import Thrower
+
+T = TypeVar("T")
+
+
+class _RealTray(Tray):
+    """The tray of one real hand at a `reroll any`, which gives back that hand's own dice."""
+
+    def __init__(self, hand: Hand, replay: Replay) -> None:
+        super().__init__(*Tray.contents(hand))
+        self._before, self._replay = hand, replay
+        self.kept = 0
+        """The part of the hand that the player chose to keep."""
+
+    def hand(self, part: int) -> Hand:
+        kept = Counter(self.dice_in(self.kept))
+        thrown = Counter(self.dice_in(part)) - kept
+        dice: list[Landed] = []
+        for face, origin in self._before.dice:
+            assert origin
+            if kept[face, origin.die]:
+                kept[face, origin.die] -= 1
+                dice.append((face, origin))
+            else:
+                new = next(one for one in thrown.elements() if one[1] == origin.die)
+                thrown[new] -= 1
+                dice.append(self._replay.rerolled((face, origin), new[0]))
+        self._replay.narrator.page.throws.append(Throw([after := Hand.of(dice)], []))
+        return after
+
+
+class Replay:
+    """Notes the dice of one play on the narrator's page. The compiler must roll real dice."""
+
+    def __init__(self, compiler: Compiler, thrower: Thrower, narrator: Narrator) -> None:
+        self._compiler, self._thrower, self.narrator = compiler, thrower, narrator
+
+    def follow(self, board: GraphBoard, path: Sequence[Step]) -> None:
+        retracer, held = Retracer(board.graph, self._work_out), Held()
+        for index, (node, place) in enumerate(path):
+            site, outcomes = board.graph.sites[node], board.outcomes(node)
+            value: object = outcomes[place] if outcomes else None
+            if site.move is Move.REROLL:
+                if board.sides[node] and site.tray:
+                    tray = cast("_RealTray", held[site.carried.index(site.tray)])
+                    tray.kept = cast("int", value)
+            elif outcomes and isinstance(leaf := held[-1], Leaf):
+                value = self._rolled(leaf, outcomes[place])
+            if index + 1 < len(path):
+                held = retracer.step(node, held, value, path[index + 1].node)
+
+    def _rolled(self, leaf: Leaf, wanted: Operand) -> Operand | Leaf:
+        if isinstance(wanted, LazyPool):
+            return leaf  # the graph lands these dice in a later leaf, so they are thrown there
+        return self._until(partial(self._work_out, leaf), lambda value: _is_alike(value, wanted))
+
+    def rerolled(self, old: Landed, face: Value) -> Landed:
+        return self._until(partial(self._thrower.rerolled, old), lambda new: new[0] == face)
+
+    def _until(self, roll: Callable[[], T], fits: Callable[[T], bool]) -> T:
+        """On average this takes as many tries as the roll has outcomes."""
+        while True:
+            tick()
+            result, page = self.narrator.apart(roll)
+            if fits(result):
+                self.narrator.page.throws += page.throws
+                return result
+
+    def _work_out(self, leaf: Leaf) -> Operand:
+        frame = {
+            variable: self._work_out(value) if isinstance(value, Leaf) else value
+            for variable, value in cast("dict[Variable, Operand | Leaf]", leaf.frame).items()
+        }
+        if parts := operands(leaf.node, TRAY):
+            hand = cast("Hand", self._work_out(Leaf(parts[0], frame)))
+            return _RealTray(hand, self)
+        self.narrator.prepare(leaf.node)
+        return cast("Operand", self._compiler.compile(leaf.node)(frame))
+
+
+def _is_alike(real: Operand, wanted: Operand) -> bool:
+    """A graph knows which die shows which face only where the game can roll dice again."""
+    if not isinstance(wanted, Hand) or not isinstance(real, Hand):
+        return real == wanted
+    if real.faces != wanted.faces:
+        return False
+    return not any(wanted.origins) or _dice_in(real) == _dice_in(wanted)
+
+
+def _dice_in(hand: Hand) -> Counter[object]:
+    return Counter([(face, origin and origin.kind and origin.die) for face, origin in hand.dice])
