@@ -16,7 +16,7 @@ from oddsmith.distribution import Distribution, distribution_of
 from oddsmith.errors import DoubtfulError, EvaluationError
 from oddsmith.exact.backend import odds_of, value_of
 from oddsmith.frontend.plan import Experiment, Parameters, Plan
-from oddsmith.games.game import keeping_games
+from oddsmith.games.game import keeping_games, several_games_are_shown
 from oddsmith.headroom import with_headroom
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds
@@ -146,8 +146,16 @@ class Sampler:
         self._experiment, self._trials, self._sightings = experiment, 0, Sightings()
 
         def compiled(root: Node, rewrite: Rewrite) -> Callable[[Frame], Odds[Value]]:
-            trial = Rolling(random, rewrite).trial(root, _given(experiment))
-            return lambda _: frequencies(trial, self._trials, root.span)
+            rolling, given = Rolling(random, rewrite), _given(experiment)
+            trial = rolling.trial(root, given)
+
+            def count(_: Frame) -> Odds[Value]:
+                odds = frequencies(trial, self._trials, root.span)
+                if several_games_are_shown():
+                    rolling.weigh_games(root, given, self._trials)
+                return odds
+
+            return count
 
         self._count = _rewritten(experiment.root, compiled, random)
 

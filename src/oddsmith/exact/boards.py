@@ -8,7 +8,7 @@ from functools import cache
 from typing import cast
 
 from oddsmith.accounts import note
-from oddsmith.core.ir import Marker, Operand, Operands, Recipe, plain_value
+from oddsmith.core.ir import Marker, Node, Operand, Operands, Recipe, plain_value
 from oddsmith.errors import EvaluationError, LimitError
 from oddsmith.exact.graph import Graph
 from oddsmith.exact.program import Program
@@ -31,8 +31,8 @@ _TAKING_ODDS = Kind.ROLL, Kind.CHOICE, Kind.REWARD, Kind.END
 
 
 class GraphBoard:
-    def __init__(self, graph: Graph) -> None:
-        self.graph, self.chain = graph, graph.chain
+    def __init__(self, graph: Graph, body: Node) -> None:
+        self.graph, self.chain, self.body = graph, graph.chain, body
         self.sides = [0] * len(graph.sites)
         self.rewards: dict[int, Odds[Amount]] = {}
         self.secrets: dict[int, int] = {}
@@ -141,7 +141,7 @@ def board_of(
         raise open_ended(unresolved[-1] if unresolved else None)
     (graph,) = found.weights
     note("a graph of positions", graph.states, recipe.procedure.body.span)
-    return GraphBoard(graph)
+    return GraphBoard(graph, recipe.procedure.body)
 
 
 def _leak(graph: Graph) -> Span | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from fractions import Fraction
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -14,12 +13,15 @@ from oddsmith.games.arena import Arena, Endless, RecurringSecret
 from oddsmith.games.policies import Solver
 from oddsmith.games.positions import Board, open_ended
 from oddsmith.limits import tick
+from oddsmith.maths.absorption import expected_visits
 from oddsmith.maths.markov import Chain, merged_row
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.tail import Amount, Number, Tail, merged, tidy
 from oddsmith.model.operators import add
 from oddsmith.model.values import Truth, Value
 from oddsmith.source import Span
+
+_BITS_OF_A_SHARE = 44
 
 
 class Shelf(NamedTuple):
@@ -49,8 +51,12 @@ def positions_are_shown() -> bool:
     return (shelf := _SHELF.get()) is not None and shelf.literal
 
 
+def games_so_far() -> list[Game]:
+    return shelf.games if (shelf := _SHELF.get()) else []
+
+
 def several_games_are_shown() -> bool:
-    return (shelf := _SHELF.get()) is not None and shelf.literal and len(shelf.games) > 1
+    return positions_are_shown() and len(games_so_far()) > 1
 
 
 class Step(NamedTuple):
@@ -81,8 +87,8 @@ class Game:
             where = board.position(secret.node)
             message = f"play can come back to {where}, so its value need not be a fraction"
             raise EvaluationError(message, where.span, "Give the game a `limit`.") from None
-        self.weight = Fraction(1)
-        """How often it is played, beside the other games of its output."""
+        self.weight = 1.0
+        """How often it is played in one roll of its output, if that output has several games."""
         if shelf := _SHELF.get():
             shelf.games.append(self)
 
@@ -114,6 +120,21 @@ class Game:
             taken = [targets[place] for place in chances]
             rows[node] = merged_row(taken, chances.values(), sum(chances.values()))
         return chain.with_rows(rows, chain.start)
+
+    def visits(self) -> list[float]:
+        """About how often one play comes to each node."""
+        return expected_visits(self.under_best_play(), _BITS_OF_A_SHARE)
+
+    def moves(self, node: int) -> list[tuple[int, int, float]]:
+        """Each way on under best play: the place of its outcome, its target and its chance."""
+        board, targets = self.board, self.board.chain.rows[node][0]
+        if board.sides[node]:
+            total = sum((chances := self.chances(node)).values())
+            return [(place, targets[place], ways / total) for place, ways in chances.items()]
+        if node in board.rewards or not (weights := board.position(node).weights):
+            return [(0, target, 1.0) for target in targets]
+        total = sum(weights)
+        return [(i, board.following(node, i), ways / total) for i, ways in enumerate(weights)]
 
     def played(
         self, pick: Callable[[Sequence[int]], int], tell: Callable[[Step], None] | None

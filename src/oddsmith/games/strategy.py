@@ -13,7 +13,6 @@ from oddsmith.core.ir import Operand, plain_value
 from oddsmith.games.game import Game
 from oddsmith.games.positions import Move, Position
 from oddsmith.limits import Limits, budget, tick, within
-from oddsmith.maths.absorption import expected_visits
 from oddsmith.maths.markov import Chain
 from oddsmith.model.hand import Hand
 from oddsmith.model.lists import item_at
@@ -21,8 +20,6 @@ from oddsmith.model.python_values import as_python
 from oddsmith.model.trays import faces_with_their_dice
 from oddsmith.model.values import Value
 from oddsmith.source import Span
-
-_BITS_OF_A_SHARE = 44
 
 
 class Advice(NamedTuple):
@@ -70,9 +67,8 @@ def choices(label: str, games: Iterable[Game]) -> list[Choice]:
     """A game is solved once for each value of the rolls that it holds. Those share their tables."""
     found: dict[tuple[Span, int, Span, bool], list[Decision]] = {}
     for game in games:
-        played = game.under_best_play()
-        visits = expected_visits(played, _BITS_OF_A_SHARE)
-        for node in _reached(played):
+        visits = game.visits()
+        for node in _reached(game.under_best_play()):
             if game.board.sides[node]:
                 position, often = game.board.position(node), visits[node] * game.weight
                 for side in range(2 if position.move is Move.SECRET else 1):

@@ -8,7 +8,9 @@ from typing import Protocol
 from oddsmith.accounts import note
 from oddsmith.core.analysis import facts
 from oddsmith.core.ir import Apply, Block, Each, Loop, Node
+from oddsmith.core.plays import may_play
 from oddsmith.core.verifier import verified
+from oddsmith.games.game import positions_are_shown
 from oddsmith.rewrites import comprehensions, lets, loops
 from oddsmith.rewrites.engine import Rewriter
 from oddsmith.rewrites.lumps import lump_faces
@@ -43,7 +45,12 @@ def as_written(root: Node, /, *, true_faces: bool = False) -> Node:
 def for_odds(root: Node, /, *, true_faces: bool = False) -> Node:
     def visit(_: Node, node: Node) -> Node:
         # To move a roll past a choice would change what the player knows.
-        for rule in () if facts(node).chooses else RULES.get(type(node), ()):
+        if facts(node).chooses:
+            return node
+        # A strategy's shares count the games that each step plays, so the steps must stay.
+        if isinstance(node, Each | Loop) and positions_are_shown() and may_play(node):
+            return node
+        for rule in RULES.get(type(node), ()):
             if (better := rule(node)) is not None:
                 note("the rewrite " + rule.__name__.replace("_", " "), part=node.span)
                 return rewriter.node(verified(better, rule.__name__, node, whole=False))

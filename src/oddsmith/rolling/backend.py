@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
@@ -11,10 +12,11 @@ from typing import cast
 from oddsmith.core.analysis import is_shallow
 from oddsmith.core.backend import Invoke
 from oddsmith.core.compiler import Compiler
-from oddsmith.core.ir import Code, Constant, Node, Operands, Procedure, Result
+from oddsmith.core.ir import Code, Constant, Node, Operand, Operands, Procedure, Result
 from oddsmith.core.stack import Stack
 from oddsmith.errors import OddsmithError
 from oddsmith.exact.boards import GraphBoard
+from oddsmith.exact.occasions import Task, weigh_games
 from oddsmith.games.game import Step, keeping_games
 from oddsmith.games.positions import Board
 from oddsmith.limits import Limits, budget, check_bytes, check_length, footprint, tick, within
@@ -32,6 +34,7 @@ from oddsmith.rolling.throwing import Thrower
 from oddsmith.source import NOWHERE, Span
 
 _BATCH = 64
+_MOST_TRIALS_FOR_SHARES = 20_000
 
 
 class Rolling:
@@ -106,6 +109,21 @@ class Rolling:
                 raise
 
         return cast("Callable[[], Value]", run)
+
+    def weigh_games(self, root: Node, given: Span | None, trials: int) -> None:
+        """Estimates how often each game is played. Later rolls are not changed by this."""
+        trials, state = min(trials, _MOST_TRIALS_FOR_SHARES), self._random.getstate()
+
+        def sampled(node: Node, task: Task, often: float) -> Odds[Operand]:
+            code, frame = self.compiler.compile(node), dict(task.values)
+            counts: Counter[Operand] = Counter()
+            for _ in range(rolls := max(1, round(often * trials))):
+                tick()
+                counts[cast("Operand", code(frame))] += 1
+            return Odds(counts, rolls)
+
+        weigh_games(Task(root, (), bool(given)), sampled, self.pools.game, self.pools.exact)
+        self._random.setstate(state)
 
 
 def _replayed(

@@ -11,7 +11,7 @@ from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Defer, Marker, Operands, Procedure, Recipe, Result
 from oddsmith.errors import EvaluationError
 from oddsmith.exact.backend import Exact
-from oddsmith.games.game import Step
+from oddsmith.games.game import Game, Step
 from oddsmith.games.positions import Board
 from oddsmith.limits import tick
 from oddsmith.maths.precision import precision, using
@@ -105,6 +105,9 @@ class RealPools:
     def measure(self, statistic: str, recipe: Recipe, *settings: Value) -> Value:
         return self.exact.measure(statistic, self.for_exact(recipe), *settings)
 
+    def game(self, recipe: Recipe, aim: int, is_played: bool) -> Game:
+        return self.exact.game(self.for_exact(recipe), aim, is_played)
+
     def best(self, game: Recipe) -> Value:
         def pick(weights: Sequence[int]) -> int:
             self.thrower.throws += 1
@@ -113,7 +116,7 @@ class RealPools:
             )
 
         if not self.telling:
-            return self.exact.game(self.for_exact(game), 1, is_played=True).played(pick, None)
+            return self.game(game, 1, is_played=True).played(pick, None)
         solved = self.exact.game(self.for_exact(game, true_faces=True), 1, is_played=True)
         path: list[Step] = []
         result = solved.played(pick, path.append)
