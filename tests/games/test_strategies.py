@@ -55,17 +55,32 @@ def test_games_that_hold_earlier_rolls_count_by_the_chance_of_those():
 
 def test_what_the_options_were_made_from_is_shown_and_their_list_is_not():
     report = oddsmith.load(COOKBOOK / "shut_the_box.dice").run({"tiles": 6}, strategy=True)
-    heading, *rows = cells(report.strategy(all_positions=True))
+    heading, *rows = cells(str(report.strategy(all_positions=True)).split("\n\n")[-1])
     assert heading == ["take", "open", "roll", "share"]
     for taken, tiles, roll, _ in rows:
         assert sum(map(int, taken.split())) == int(roll)
         assert set(taken.split()) <= set(tiles.split())
     assert abs(sum(float(row[-1].strip("<%")) for row in rows) - 100) < 0.01 * len(rows)
-    *shown, (note,) = cells(report.strategy())[1:]
+    *shown, (note,), (hint,) = cells(str(report.strategy()).split("\n\n")[-1])[1:]
+    assert "--show" in hint
     assert len(shown) == 25
-    assert f"{len(rows) - 25} rarer rows" in note
+    assert f"{len(rows) - 25} other rows" in note
     (choice,) = report.strategy()
     assert any(len(decision.values) == 1 for decision in choice.decisions)
+
+
+def test_a_long_table_has_each_options_total_and_rows_for_every_option():
+    strategy = oddsmith.load(COOKBOOK / "year_zero_push.dice").run().strategy()
+    totals, positions = map(cells, str(strategy).split("\n\n"))
+    # Pushing is best when none of five dice shows a 6 or a 1: (4/6)^5 is 13.17%.
+    assert totals[1:] == [['"stand"', "86.83%"], ['"push"', "13.17%"]]
+    assert {row[0] for row in positions[1:-2]} == {'"stand"', '"push"'}
+
+
+def test_an_option_that_is_hardly_ever_taken_keeps_a_row():
+    source = "maximize({ let r = 3d20; choose([0, 1, 2]) == (if r == 60 then 2 else r % 2) })"
+    positions = cells(str(oddsmith.run(source).strategy()).split("\n\n")[-1])
+    assert ["2", "60", "0.01%"] in positions
 
 
 def test_a_deck_is_shown_by_its_counts():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import groupby, pairwise
@@ -49,6 +49,37 @@ def lines_for(
     shown = [names[place] for place in kept]
     plain = [name.rstrip("'") for name in shown]  # a prime tells a name from one that it hides
     return plain if len(set(plain)) == len(plain) else shown, ordered
+
+
+def totals_of(lines: Sequence[Line]) -> list[Line]:
+    """One line for each option, with no position, starting with the one that is taken most."""
+    visits: dict[Value, float] = defaultdict(float)
+    for line in lines:
+        for option, chance in line.mix:
+            visits[option] += line.visits * chance
+    totals = [Line(((option, Fraction(1)),), (), own) for option, own in visits.items()]
+    return [totals[place] for place in _largest_first(totals)]
+
+
+def by_importance(lines: Sequence[Line]) -> list[int]:
+    """The places of the lines: each option's largest, then each option's second, and so on.
+
+    If the lines were ranked by size alone, a table that is cut short could lose a whole option.
+    """
+    standing = {line.mix[0][0]: place for place, line in enumerate(totals_of(lines))}
+    so_far: Counter[Value] = Counter()
+    keys = {}
+    for place in _largest_first(lines):
+        options = [option for option, _ in lines[place].mix]
+        keys[place] = min([(so_far[option], standing[option]) for option in options])
+        so_far.update(options)
+    return sorted(keys, key=keys.__getitem__)
+
+
+def _largest_first(lines: Sequence[Line]) -> list[int]:
+    """Shares are rounded, so that equal ones keep their order whatever their last bits are."""
+    total = sum([line.visits for line in lines]) or 1
+    return sorted(range(len(lines)), key=lambda i: -round(lines[i].visits / total, 12))
 
 
 def _line(decision: Decision, names: list[str]) -> Line:

@@ -13,7 +13,7 @@ from oddsmith.games.strategy import Choice, Decision
 from oddsmith.limits import Limits, showing, spend
 from oddsmith.model.values import Value, in_order
 from oddsmith.model.writing import counted, written
-from oddsmith.report.advice import Line, Mix, Run, columns_of, lines_for
+from oddsmith.report.advice import Line, Mix, Run, by_importance, columns_of, lines_for, totals_of
 from oddsmith.report.bands import Band
 from oddsmith.report.cells import Cell, Often, Outcomes, Share
 from oddsmith.report.grids import Grid, Sheet
@@ -26,6 +26,7 @@ from oddsmith.report.tsv import tsv_of
 MOST_ROWS = 25
 _LONGEST_UNCOUNTED = 6
 _NO_CHOICE = "There is no choice to make."
+_TO_SEE_MORE = "Group the rows with --show NAMES, or list them all with --all-positions."
 WRITERS = {"text": text_of, "markdown": markdown_of, "tsv": tsv_of, "html": page_of}
 
 
@@ -89,24 +90,40 @@ class Strategy:
 
     def sheets(self, style: Style) -> list[Sheet]:
         real = [(c, [d for d in c.decisions if not d.advice or d.advice.options > 1]) for c in self]
-        sheets = [self._sheet(choice, own, style) for choice, own in real if own]
+        sheets = [sheet for c, own in real if own for sheet in self._sheets(c, own, style)]
         return sheets or [Sheet("", Grid([], [_NO_CHOICE]))]
 
-    def _sheet(self, choice: Choice, decisions: list[Decision], style: Style) -> Sheet:
+    def _sheets(self, choice: Choice, decisions: list[Decision], style: Style) -> Iterator[Sheet]:
+        """The table of one choice. A long one comes after a table of its options' total shares."""
         move = decisions[0].advice.move if decisions[0].advice else Move.PLAIN
+        title, column = self._title(choice, move), _WORDS[move].column
         names, lines = lines_for(decisions, self.show)
-        total, notes = sum([line.visits for line in lines]) or 1, []
-        if len(lines) > MOST_ROWS and not self.all_positions:
-            ranked = sorted(range(len(lines)), key=lambda i: -round(lines[i].visits / total, 12))
-            rest = Often(sum([lines[i].visits for i in ranked[MOST_ROWS:]]) / total)
-            more = counted(len(lines) - MOST_ROWS, "rarer row")
-            notes = [f"Left out: {more}, with a share of {rest.text(style)} in all."]
-            lines = [lines[i] for i in sorted(ranked[:MOST_ROWS])]
-        heading = [_WORDS[move].column, *names, "share"]
-        if any(line.part is not None for line in lines):
+        total, options = sum([line.visits for line in lines]) or 1, totals_of(lines)
+        if MOST_ROWS < len(lines) > len(options):
+            shown, notes = self._cut(options, "rarer option", total, style)
+            cells = [_cells(line, total, style)[:2] for line in shown]
+            yield Sheet(title, Grid([[column, "share"], *cells], notes))
+            title += ", by position"
+        shown, notes = self._cut(lines, "other row", total, style)
+        heading = [column, *names, "share"]
+        if any(line.part is not None for line in shown):
             heading.append("in this position")
-        cells = [_cells(line, total, style)[: len(heading)] for line in lines]
-        return Sheet(self._title(choice, move), Grid([heading, *cells], notes), 1 + len(names))
+        cells = [_cells(line, total, style)[: len(heading)] for line in shown]
+        yield Sheet(
+            title, Grid([heading, *cells], notes and [*notes, _TO_SEE_MORE]), 1 + len(names)
+        )
+
+    def _cut(
+        self, lines: list[Line], noun: str, total: float, style: Style
+    ) -> tuple[list[Line], list[str]]:
+        """The lines to show, and a note on those that are left out."""
+        if len(lines) <= MOST_ROWS or self.all_positions:
+            return lines, []
+        ranked = by_importance(lines)
+        rest = Often(sum([lines[i].visits for i in ranked[MOST_ROWS:]]) / total)
+        more = counted(len(lines) - MOST_ROWS, noun)
+        note = f"Left out: {more}, with a share of {rest.text(style)} in all."
+        return [lines[i] for i in sorted(ranked[:MOST_ROWS])], [note]
 
     def _title(self, choice: Choice, move: Move) -> str:
         span, side = choice.span, "The opponent's best play" if choice.by_opponent else "Best play"
