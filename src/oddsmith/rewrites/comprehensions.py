@@ -121,7 +121,7 @@ def count_each_face(node: Node) -> Node | None:
     listed, none = node.parts[0], Constant(node.span, None)
     match operands(listed.parts[0], UNIQUE):
         case (shown,) if isinstance(read := _listed(shown), Read) and read.variable is pool:
-            listed = none
+            listed = copied(none)
     recipe = deferred(item, face, dice)
     return Apply(node.span, comprehensions.PER_FACE, Read(node.span, pool), listed, recipe, none)
 
