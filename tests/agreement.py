@@ -1,28 +1,39 @@
 """Holds oddsmith, in each of its ways of working, to the naive evaluator."""
 
+import json
 import math
 import re
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from fractions import Fraction
 from itertools import accumulate
+from operator import gt, lt
 from unittest.mock import patch
 
 import pytest
 from naive import Invalid, TooBig, enumerate_rows
-from naive.values import Fields, plain
+from naive.values import Fields, is_number, plain
 
 import oddsmith
 from oddsmith.core.verifier import VERIFYING
 from oddsmith.pools import costs
 from oddsmith.rewrites.engine import REWRITING
 
+EFFORT = 4_000
+"""How many cases the naive evaluator goes through before it gives up."""
 TRIALS = 100
-MARGIN = math.sqrt(math.log(2e10) / (2 * TRIALS))
-"""By Dvoretzky, Kiefer and Wolfowitz, chance alone passes this once in 10^10 programs."""
+MANY_TRIALS = 1_500
+"""For a program that has nothing else to be compared with."""
 LOOSE = oddsmith.Limits(tolerance=1e-3, seconds=2, outcomes=20_000, states=20_000)
+BRIEF = oddsmith.Limits(seconds=4)
 NOT_FOR_THE_NAIVE = re.compile("no record has a field|shares no roll|no last outcome")
 """Refusals of the text itself, of which the naive evaluator knows nothing."""
+
+WITH_THE_NAIVE = "compared with the naive evaluator"
+WITH_TRIALS = "compared with trials of real dice"
+REFUSED = "refused as they were written"
+SKIPPED = "skipped, for a limit or a fault that trials need not meet"
 
 
 @contextmanager
@@ -90,6 +101,8 @@ def agree(source, effort, **options):
             if mode not in (as_if_pools_were_large, plain_and_large):
                 raise
     rolls_alike(script, expected)
+    if re.search("best|m..imize", source):
+        assert rows_of(plays_alike(script)) == expected
     return True
 
 
@@ -111,9 +124,10 @@ def agree_within_bounds(source, effort):
             if missing or "no last outcome" in error.message or "tolerance" in error.message:
                 raise TooBig from None
             raise
-        (found,), unresolved = rows_of(report), report.tables[0].rows[0].distribution.unresolved
+        (found,), odds = rows_of(report), report.tables[0].rows[0].distribution
         for outcome in {*found, *least}:
-            assert -unresolved <= found.get(outcome, 0) - least.get(outcome, 0) <= missing
+            assert -odds.unresolved <= found.get(outcome, 0) - least.get(outcome, 0) <= missing
+        no_outcome_passes_the_ends(report, least)
     return True
 
 
@@ -128,30 +142,96 @@ def refused_alike(source, causes, limits=None):
         raise refusal.value
 
 
-def agree_if_comparable(program, effort, *, open_ended=False):
-    """False for one that is too large for the naive evaluator, or is refused as it is written."""
+def no_outcome_passes_the_ends(report, outcomes):
+    row = json.loads(report.render("json"))["tables"][0]["rows"][0]
+    for name, passes in (("minimum", lt), ("maximum", gt)):
+        if (end := row.get(name)) is not None and all(map(is_number, outcomes)):
+            exact = Fraction(end["number"] if isinstance(end, dict) else end)
+            assert not any(passes(outcome, exact) for outcome in outcomes), name
+
+
+@verifying()
+def agree_with_trials(source, *, open_ended=False):
+    """For a program that is too large for the naive evaluator. Says whether it was compared."""
+    script, limits = oddsmith.loads(source), LOOSE if open_ended else BRIEF
     try:
-        has_odds = (agree_within_bounds if open_ended else agree)(program.text, effort)
-    except (TooBig, oddsmith.ParseError):
+        report = script.run(limits=limits)
+    except oddsmith.EvaluationError:
+        # Trials need not meet a fault, but it must be there whether or not the rewrites are on.
+        with without_rewrites(), pytest.raises((oddsmith.EvaluationError, oddsmith.LimitError)):
+            script.run(limits=limits)
         return False
+    (found,), unresolved = rows_of(report), report.tables[0].rows[0].distribution.unresolved
+    try:
+        (seen,) = rows_of(script.run(trials=MANY_TRIALS, seed=1, limits=limits))
+    except oddsmith.EvaluationError:
+        if unresolved:  # the fault may lie in what is unresolved
+            return False
+        raise
+    assert unresolved or seen.keys() <= found.keys()
+    assert distance(found, seen) < margin(MANY_TRIALS) + unresolved
+    no_outcome_passes_the_ends(report, seen)
+    if not open_ended:
+        with without_rewrites(), suppress(oddsmith.LimitError):
+            assert rows_of(script.run(limits=oddsmith.Limits(seconds=0.5))) == [found]
+    return True
+
+
+def _compared(program, open_ended):
+    with suppress(TooBig):
+        has_odds = (agree_within_bounds if open_ended else agree)(program.text, EFFORT)
+        if has_odds and not open_ended and program.limited != program.text:
+            assert oddsmith.evaluate(program.limited) == oddsmith.evaluate(program.text)
+        return WITH_THE_NAIVE
+    with suppress(oddsmith.LimitError):
+        if agree_with_trials(program.text, open_ended=open_ended):
+            return WITH_TRIALS
+    return SKIPPED
+
+
+def compared(program, *, open_ended=False):
+    """Compares the program in the best way that it allows, and says which way that was."""
+    try:
+        return _compared(program, open_ended)
     except BaseException as failure:
         if isinstance(failure, oddsmith.OddsmithError):
-            if failure.readings or NOT_FOR_THE_NAIVE.search(failure.message):
-                return False
+            is_unreadable = isinstance(failure, oddsmith.ParseError) or failure.readings
+            if is_unreadable or NOT_FOR_THE_NAIVE.search(failure.message):
+                return REFUSED
             if open_ended and isinstance(failure, oddsmith.LimitError):
-                return False
+                return SKIPPED
         failure.add_note(program.text)
         raise
-    if has_odds and not open_ended and program.limited != program.text:
-        assert oddsmith.evaluate(program.limited) == oddsmith.evaluate(program.text), program.text
-    return True
+
+
+def margin(trials):
+    """By Dvoretzky, Kiefer and Wolfowitz, chance alone passes this once in 10^10 programs."""
+    return math.sqrt(math.log(2e10) / (2 * trials))
+
+
+def distance(odds, seen):
+    """The largest difference between their running totals."""
+    apart = Counter(odds)
+    apart.subtract(seen)
+    return max(map(abs, accumulate(map(float, apart.values()))))
 
 
 def rolls_alike(script, expected):
     for seen, odds in zip(rows_of(script.run(trials=TRIALS, seed=1)), expected, strict=True):
         assert seen.keys() <= odds.keys()
-        apart = Counter(odds)
-        apart.subtract(seen)
-        assert max(map(abs, accumulate(map(float, apart.values())))) < MARGIN
+        assert distance(odds, seen) < margin(TRIALS)
     for roll, odds in zip(script.rolls(seed=1)[-len(expected) :], expected, strict=True):
         assert naive_form(roll.value) in odds
+        assert all(die.sides is None or die.sides > 0 for die in roll.dice)
+
+
+def plays_alike(script):
+    """Runs the script for its strategy. Each option that it takes must be a best or a worst one."""
+    report = script.run(strategy=True, explain=True)
+    for choice in (strategy := report.strategy()):
+        for decision in choice.decisions[:3]:
+            worths = decision.values
+            assert worths[decision.option] in (max(worths.values()), min(worths.values()))
+            assert decision.visits >= 0
+    assert str(strategy)
+    return report

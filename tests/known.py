@@ -6,6 +6,22 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
+
+import oddsmith
+
+TOO_SLOW = "donjon-5d10-by-without", "casinos-won", "poker-seven-cards", "armada-reroll-any"
+"""Known gaps. Each is given a few seconds, and is expected to run out of them."""
+
+
+def slow_case(case, name):
+    gap = pytest.mark.xfail(name in TOO_SLOW, reason="too slow", raises=oddsmith.LimitError)
+    return pytest.param(case, id=name, marks=[pytest.mark.slow, gap])
+
+
+def limits_for(name):
+    return oddsmith.Limits(seconds=5 if name in TOO_SLOW else 300)
+
 
 def cases_in(*files):
     folder = Path(__file__).with_name("cases")

@@ -7,6 +7,8 @@ that bind names. A few names are used over and over, so that they shadow each ot
 import re
 from typing import NamedTuple
 
+from rare_shapes import ENDLESS_SHAPES, SHAPES
+
 WORDS = {
     "small": ["1", "2", "3", "2", "0"],
     "sign": [">=", ">", "<=", "<", "==", "!="],
@@ -16,6 +18,10 @@ WORDS = {
     "field": ["a", "b"],
     "question": ["sum", "len", "max", "min", "matches", "mode", "straight"],
     "symbols": ["d{0, [a: 1], [a: 1, b: 1]: 2}", "d{[a: -1], [b: 2], [a: 0]}"],
+    "measure": ["mean", "variance", "median"],
+    "extreme": ["max", "min"],
+    "arithmetic": ["+", "-", "*", "%"],
+    "blast": ["explode", "compound"],
     "zero": ["[a: 0]", "false"],
     "odd": ["true", "false", "0", "1", "2", "[a: 0]", "[a: 1]", '"a"', "[true, 2]", "[1, 1]"],
     "oddly": ["[false, 2]", "[0, 1]", "[0, 3]", "[true, 0]", "[1, 2]", "[[a: 0], 2]"],
@@ -67,6 +73,7 @@ PRODUCTIONS = {
         *["(<number> <sign> <number>)", "(<number> <sign> <small>)"] * 3,
         *["(<truth> and <truth>)", "(<truth> or <truth>)", "(not <truth>)"],
         *["(<number> in <pool>)", "(<number> in <list>)", "(<number> in 1..2)"],
+        *["(<number> in [0..1, 3])", "(<number> in 0.5..1.2)"],
         *["(<value> == <value>)", "(<value> in <mixed>)", "(<record> == <record>)"],
         *["any([<truth>, <truth>])", "all([<truth>, <truth>])"],
     ],
@@ -156,11 +163,17 @@ class Writer:
         size, scope = self.pick([3, 4, 5, 6, 8, 10]), Scope({})
         forms = [self.of] * 3 + [self.let, self.define] * 2 + [self.lets] + [self.game] * 3
         forms += [self.stat_block, self.defaults, self.function, self.mutual]
+        if self.random.random() < (0.3 if self.open_ended else 0.12):
+            return self.shaped(self.pick(ENDLESS_SHAPES if self.open_ended else SHAPES))
         form = self.pick(
             forms + [self.recursion, self.recursion, self.mutual] * 2 * self.open_ended
         )
         text = form("number" if form == self.game else self.pick(NAMED[:-1]), scope, size)
         return Program(text.replace(UNREACHED, ""), text.replace(UNREACHED, " limit 50"))
+
+    def shaped(self, shape):
+        text = self.filled(shape, Scope({}), 2).replace(UNREACHED, "")
+        return Program(text, text)
 
     def of(self, kind, scope, size):
         """An expression of a kind, with about `size` forms in it."""
@@ -185,7 +198,7 @@ class Writer:
         forms += [self.stat_block, self.defaults, self.function, self.mutual]
         forms += [self.opponent, self.secret] * 2 * scope.in_a_game
         if kind == "number":
-            forms += [self.guarded, self.measure, self.game, self.sides, self.peel]
+            forms += [self.guarded, self.measure, self.game, self.sides, self.peel, self.rare]
         return forms + [self.each] * 8 * (kind == "list")
 
     def filled(self, production, scope, size):
@@ -420,6 +433,10 @@ class Writer:
         rest = f"{name}({pool} drop {self.pick(WORDS['end'])})"
         body = f"if len({pool}) < 2 then {self.of(kind, inside, size // 3)} else {glance} - {rest}"
         return f"{{ def {name}({pool}) = {body}; {name}({self.of('pool', scope, size // 2)}) }}"
+
+    def rare(self, kind, scope, size):
+        shape = self.pick(ENDLESS_SHAPES if self.open_ended else SHAPES)
+        return f"({self.filled(shape, Scope(scope.names), min(size, 2))})"
 
     def branch(self, kind, scope, size):
         return self.filled(f"(if <truth> then <{kind}> else <{kind}>)", scope, size + 1)

@@ -4,21 +4,18 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
-from known import cases_in, decoded
+from known import cases_in, decoded, limits_for, slow_case
 
 import oddsmith
 
 QUICK = cases_in("language", "faults", "additions", "rollers", "formulas", "wrong", "designer")
 QUICK += cases_in("right-answers")
-LEFT_SLOW = "donjon-5d10-by-without", "casinos-won"
-SLOW = [
-    case for case in cases_in("natural", "play", "choices", "slow") if case["name"] not in LEFT_SLOW
-]
+SLOW = cases_in("natural", "play", "choices", "slow")
 
 
 def having(key):
     cases = [pytest.param(case, id=case["name"]) for case in QUICK if key in case]
-    cases += [pytest.param(c, id=c["name"], marks=pytest.mark.slow) for c in SLOW if key in c]
+    cases += [slow_case(c, c["name"]) for c in SLOW if key in c]
     return pytest.mark.parametrize("case", cases)
 
 
@@ -28,7 +25,7 @@ def fraction(text):
 
 
 def answer(case):
-    limits = oddsmith.Limits(seconds=300)
+    limits = limits_for(case["name"])
     return oddsmith.evaluate(case["source"], limits=limits, dialect=case.get("dialect"))
 
 

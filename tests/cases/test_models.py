@@ -1,17 +1,12 @@
 """Whole fights and games, each against a plain script."""
 
 import pytest
-from known import models
+from known import limits_for, models, slow_case
 
 import oddsmith
 
-LEFT_SLOW = "poker-seven-cards", "armada-reroll-any"
 
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "model", [m for m in models() if m.name not in LEFT_SLOW], ids=lambda m: m.name
-)
+@pytest.mark.parametrize("model", [slow_case(model, model.name) for model in models()])
 def test_a_model_gives_the_fractions_of_its_script(model):
-    limits = oddsmith.Limits(seconds=300)
+    limits = limits_for(model.name)
     assert oddsmith.evaluate(model.source, limits=limits) == model.script()

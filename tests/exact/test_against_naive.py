@@ -1,47 +1,79 @@
 """Programs from the grammar, in every way of working and with the verifier on."""
 
+from collections import Counter
+from itertools import cycle
 from random import Random
 
 import pytest
-from agreement import agree, agree_if_comparable
+from agreement import WITH_THE_NAIVE, WITH_TRIALS, agree, compared
+from nestings import CONSTRUCTS, PAIRS, NestingWriter, pairs_in
 from programs import Writer
+from rare_shapes import ENDLESS_SHAPES, SHAPES
 
 import oddsmith
 from oddsmith.exact.program import Program
 from oddsmith.exact.sites import Kind
 from oddsmith.rewrites import rules
 
-EFFORT = 4_000
+
+def from_the_grammar(seed, *, open_ended=False):
+    random = Random(seed)
+    return lambda: Writer(random, open_ended).program()
 
 
-def compare(seed, count, *, open_ended=False):
-    random, compared = Random(seed), 0
-    while compared < count:
-        program = Writer(random, open_ended).program()
-        compared += agree_if_comparable(program, EFFORT, open_ended=open_ended)
+def nested(seed, depth):
+    """Goes through every pair of constructs in turn, with others inside them at random."""
+    random, pairs = Random(seed), cycle(PAIRS)
+    return lambda: NestingWriter(random).nested(
+        [*next(pairs), *random.choices(CONSTRUCTS, k=depth - 2)]
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_few_programs(seed):
-    compare(seed, 60)
+def test_a_few_programs(compare, seed):
+    compare(from_the_grammar(seed), 60)
 
 
-def test_a_few_open_ended_programs():
-    compare(0, 20, open_ended=True)
+def test_a_few_open_ended_programs(compare):
+    compare(from_the_grammar(0, open_ended=True), 20, open_ended=True)
+
+
+def test_each_pair_of_constructs(compare):
+    compare(nested(0, 2), len(PAIRS))
+
+
+def test_every_pair_is_generated_with_the_inner_one_reading_the_outer():
+    write = nested(0, 2)
+    found = set().union(*[pairs_in(write().text) for _ in PAIRS])
+    assert found == set(PAIRS)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10, 14))
-def test_more_programs(seed):
-    compare(seed, 400)
-    compare(seed, 40, open_ended=True)
+def test_more_programs(compare, seed):
+    compare(from_the_grammar(seed), 400)
+    compare(from_the_grammar(seed, open_ended=True), 40, open_ended=True)
+    compare(nested(seed, 2), 200)
+    compare(nested(seed, 3), 50)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shapes", [SHAPES, ENDLESS_SHAPES], ids=["closed", "open-ended"])
+def test_each_rare_shape(shapes):
+    writer, ways = Writer(Random(0)), Counter()
+    for shape in shapes:
+        for program in sorted({writer.shaped(shape) for _ in range(4)}):
+            ways[compared(program, open_ended=shapes is ENDLESS_SHAPES)] += 1
+    assert ways[WITH_THE_NAIVE] + ways[WITH_TRIALS] > 0.7 * ways.total()
 
 
 @pytest.mark.longest
 @pytest.mark.parametrize("seed", range(100, 140))
-def test_twenty_thousand_programs(seed):
-    compare(seed, 500)
-    compare(seed, 25, open_ended=True)
+def test_twenty_thousand_programs(compare, seed):
+    compare(from_the_grammar(seed), 500)
+    compare(from_the_grammar(seed, open_ended=True), 25, open_ended=True)
+    compare(nested(seed, 2), 100)
+    compare(nested(seed, 3), 25)
 
 
 @pytest.mark.slow

@@ -3,12 +3,10 @@
 from random import Random
 
 import pytest
-from agreement import agree
-from hypothesis import given, reject, settings
-from naive import TooBig
+from agreement import WITH_THE_NAIVE, WITH_TRIALS, agree, compared
+from hypothesis import assume, given, settings
+from programs import Program
 from templates import Writer, programs
-
-import oddsmith
 
 
 @pytest.mark.parametrize("count", [120, pytest.param(300, marks=pytest.mark.slow)])
@@ -16,28 +14,16 @@ def test_generated_programs(count):
     @settings(max_examples=count)
     @given(programs())
     def check(source):
-        try:
-            agree(source, effort=4_000)
-        except (TooBig, oddsmith.ParseError):
-            reject()
+        assume(compared(Program(source, source)) in (WITH_THE_NAIVE, WITH_TRIALS))
 
     check()
 
 
 @pytest.mark.longest
 @pytest.mark.parametrize("seed", range(20))
-def test_a_thousand_generated_programs(seed):
-    random, compared = Random(seed), 0
-    while compared < 1_000:
-        source = Writer(random.choice).program()
-        try:
-            agree(source, effort=4_000)
-        except (TooBig, oddsmith.ParseError):
-            continue
-        except BaseException as failure:
-            failure.add_note(source)
-            raise
-        compared += 1
+def test_a_thousand_generated_programs(compare, seed):
+    random = Random(seed)
+    compare(lambda: Program(*[Writer(random.choice).program()] * 2), 1_000)
 
 
 @pytest.mark.slow

@@ -49,6 +49,28 @@ class Recipe:
         self.node, self.above, self.scope = node, above, dict(above)
 
 
+class Ranged(tuple):
+    """The list of a `let` that was written with a range. In a test it stands for its `spans`."""
+
+    spans = ()
+
+
+def has_a_range(node):
+    node = n.ungrouped(node)
+    return n.Range in map(type, node.items if isinstance(node, n.ListOf) else [node])
+
+
+def within(spans):
+    """A span is the two ends of a range, or any one value."""
+
+    def holds(span, face):
+        if len(span) == 1:
+            return plain(face) == plain(span[0])
+        return is_number(face) and number(span[0]) <= number(face) <= number(span[1])
+
+    return lambda face: any(holds(span, face) for span in spans)
+
+
 class Choice:
     """One that has a `width` is secret, and its options are a matrix, row by row."""
 
@@ -174,7 +196,7 @@ class Enumerator:
         return (
             self.called(meaning, (), scope)
             if isinstance(meaning, Unrolled | Recipe)
-            else sure(meaning)
+            else sure(tuple(meaning) if isinstance(meaning, Ranged) else meaning)
         )
 
     def recordof_(self, node, scope):
@@ -250,6 +272,17 @@ class Enumerator:
         return self.apply(
             lambda a, b: tuple(range(whole(a), whole(b) + 1)), scope, node.low, node.high
         )
+
+    def spans(self, node, scope):
+        """For a test: the odds of its spans if it has a range in it, and otherwise None."""
+        node = n.ungrouped(node)
+        if isinstance(node, n.Name) and isinstance(scope.get(node.name), Ranged):
+            return sure(scope[node.name].spans)
+        if not has_a_range(node):
+            return None
+        items = node.items if isinstance(node, n.ListOf) else [node]
+        ends = [[i.low, i.high] if isinstance(i, n.Range) else [i] for i in items]
+        return self.all([self.apply(lambda *span: span, scope, *own) for own in ends])
 
     def items(self, node, scope):
         odds = self.value(node, scope)
@@ -360,6 +393,9 @@ class Enumerator:
             return self.apply(
                 lambda a, b: compare(node.operator, a, b), scope, node.left, node.right
             )
+        if (spans := self.spans(node.right, scope)) is not None:
+            cases = self.all([self.value(node.left, scope), spans])
+            return self.map(cases, lambda case: Truth(within(case[1])(case[0])))
         pairs = self.all([self.value(node.left, scope), self.run(node.right, scope)])
         return self.map(
             pairs, lambda pair: Truth(plain(pair[0]) in map(plain, as_pool(pair[1]).faces))
@@ -393,6 +429,8 @@ class Enumerator:
                 (is_number(face) or not ordering) and compare(node.sign, face, bound)
             )
 
+        if not node.sign and (spans := self.spans(node.operand, scope)) is not None:
+            return self.map(spans, within)
         return self.map(self.run(node.operand, scope), passes)
 
     def clause(self, node, scope, step, *operands):
@@ -663,7 +701,18 @@ class Enumerator:
                 run.append(recipe)
                 scope = scope | {name: recipe}
             return self.after(definitions[len(run) :], scope, finish)
-        step = lambda value: self.after(rest, scope | self.matched(first.pattern, value), finish)  # noqa: E731
+
+        def step(value):
+            return self.after(rest, scope | self.matched(first.pattern, value), finish)
+
+        def named_ranges(spans):
+            runs = [s if len(s) == 1 else range(whole(s[0]), whole(s[1]) + 1) for s in spans]
+            value = Ranged(item for run in runs for item in run)
+            value.spans = spans
+            return step(value)
+
+        if not first.pattern.unpacks and (spans := self.spans(first.value, scope)) is not None:
+            return self.bind(spans, named_ranges)
         return self.bind(self.run(first.value, scope), step)
 
     def block_(self, node, scope):
