@@ -5,7 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from fractions import Fraction
 from itertools import accumulate
 from operator import gt, lt
@@ -16,7 +16,10 @@ from naive import Invalid, TooBig, enumerate_rows
 from naive.values import Fields, is_number, plain
 
 import oddsmith
+from oddsmith import solving
 from oddsmith.core.verifier import VERIFYING
+from oddsmith.exact.bounds import bounds_of
+from oddsmith.limits import within
 from oddsmith.pools import costs
 from oddsmith.rewrites.engine import REWRITING
 
@@ -78,7 +81,33 @@ def plain_and_large():
         yield
 
 
-MODES = nullcontext, as_if_pools_were_large, without_rewrites, plain_and_large
+_THRESHOLDS = {
+    "exact.linkage._MOST_INLININGS": 2,
+    "exact.loops._MOVES_TO_EXPLORE": 4,
+    "exact.program._DEEPEST_CODE": 2,
+    "exact.recursion._LONGEST_BITS": 8,
+    "games.bounding._MOST_SWEEPS": 3,
+    "games.evaluation._SHORT_BITS": 0,
+    "pools.joint._MOST_TALLIES": 0,
+}
+
+
+@contextmanager
+def as_if_graphs_were_large():
+    """Lowers each size at which the engine changes its method, so that small programs reach it."""
+    with ExitStack() as stack:
+        for name, size in _THRESHOLDS.items():
+            stack.enter_context(patch(f"oddsmith.{name}", size))
+        yield
+
+
+MODES = [
+    nullcontext,
+    as_if_pools_were_large,
+    as_if_graphs_were_large,
+    without_rewrites,
+    plain_and_large,
+]
 
 
 @verifying()
@@ -101,6 +130,7 @@ def agree(source, effort, **options):
             if mode not in (as_if_pools_were_large, plain_and_large):
                 raise
     rolls_alike(script, expected)
+    bounds_hold(source, expected[-1])
     if re.search("best|m..imize", source):
         assert rows_of(plays_alike(script)) == expected
     return True
@@ -140,6 +170,16 @@ def refused_alike(source, causes, limits=None):
     if not any(re.search(cause, refusal.value.message) for cause in causes):
         refusal.value.add_note(f"The naive evaluator has {causes}.")
         raise refusal.value
+
+
+def bounds_hold(source, outcomes):
+    """The analysis that bounds an open-ended result can be checked on any program."""
+    with patch.object(solving, "with_settled_figures", wraps=solving.with_settled_figures) as spy:
+        oddsmith.run(source)
+    with within(None):
+        bounds = bounds_of(spy.call_args.args[0])
+    assert bounds.low is None or all(outcome >= bounds.low for outcome in outcomes)
+    assert bounds.high is None or all(outcome <= bounds.high for outcome in outcomes)
 
 
 def no_outcome_passes_the_ends(report, outcomes):

@@ -3,9 +3,10 @@
 from contextlib import nullcontext
 from fractions import Fraction
 from random import Random
+from unittest.mock import patch
 
 import pytest
-from agreement import plays_alike, without_rewrites
+from agreement import as_if_graphs_were_large, plays_alike, without_rewrites
 from naive.cycles import may_never_end, random_table, value_of, wordings
 
 import oddsmith
@@ -19,10 +20,13 @@ def check(table, text):
             oddsmith.evaluate(f"maximize({text})")
         return
     value = value_of(table)
-    for mode in (nullcontext, without_rewrites):
+    for mode in (nullcontext, without_rewrites, as_if_graphs_were_large):
         with mode():
             assert oddsmith.evaluate(f"maximize({text})") == {value: 1}
             assert oddsmith.evaluate(f"minimize(0 - ({text}))") == {-value: 1}
+    # With too small a margin the bounds of a cycle do not hold, and the solver must do without.
+    with patch("oddsmith.games.bounding._MARGIN_BITS", 200):
+        assert oddsmith.evaluate(f"maximize({text})") == {value: 1}
     odds = oddsmith.evaluate(f"best({text})", limits=LIMITS)
     assert odds.mean == value
     assert type(odds.mean) is Fraction

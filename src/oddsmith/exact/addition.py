@@ -81,8 +81,6 @@ def _convolved(signed: list[tuple[_Term, str]]) -> Odds[Value] | None:
         if (numbers := amounts(as_odds(term))) is None:
             return None
         groups.append((numbers if sign == "+" else negated(numbers), count))
-    if len(groups) == 1 == groups[0][1]:
-        return None
     odds = added(groups)
     note("convolution", len(odds.weights))
     return odds

@@ -179,10 +179,8 @@ def gives_several(node: Node) -> bool:
     return False
 
 
-def is_plain_loop(node: Node) -> bool:
-    """Whether it is a loop whose state is all that it needs: it counts no steps."""
-    if not isinstance(node, Loop):
-        return False
+def is_plain_loop(node: Loop) -> bool:
+    """Whether the loop's state is all that it needs: it counts no steps."""
     has_a_limit = not (isinstance(node.parts[1], Constant) and node.parts[1].value is None)
     return not has_a_limit and node.steps not in reads(node.parts[-1])
 

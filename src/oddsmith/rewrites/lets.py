@@ -39,8 +39,7 @@ def inline_lets(node: Node) -> Node | None:
 
     A `let` that reads another of the block stays, since it merges the cases of that one.
     """
-    if not isinstance(node, Block):
-        return None
+    assert isinstance(node, Block)
     parts, readers = list(node.parts), defaultdict[Variable, list[int]](list)
     for place, part in enumerate(parts):
         for variable in reads(part):

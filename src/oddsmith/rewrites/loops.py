@@ -35,8 +35,7 @@ _UNTIL_IT_HOLDS = Operation("until it holds", _until_it_holds, Gives.EITHER, on_
 
 def start_afresh_as_given(node: Node) -> Node | None:
     """A step that ignores the state is rolled until the condition holds, which is a `given`."""
-    if not isinstance(node, Loop):
-        return None
+    assert isinstance(node, Loop)
     start, limit, until, step, result = node.parts
     endless = isinstance(limit, Constant) and limit.value is None
     ignores_the_state = reads(step).isdisjoint(node.pattern.variables) and is_random(step)
