@@ -39,7 +39,7 @@ def test_a_released_roll_opens(folder):
 
 
 def exact_figures(text):
-    """That release also gave a minimum for which it had no proof."""
+    """Leaves out the minimum, since be6ebd6 gave one for which it had no proof."""
     lines = [line for line in csv.reader(text.splitlines()[1:]) if line[2] != "minimum"]
     return [(*line[:4], Fraction(line[5])) for line in lines if line[5]]
 

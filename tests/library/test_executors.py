@@ -263,7 +263,7 @@ def test_the_processes_of_jobs_end_with_the_command(how):
 
 
 class Held:
-    """Its property waits for an event, and on Python 3.11 holds a lock of the class meanwhile."""
+    """The property waits for an event. On Python 3.11 it holds the class's lock meanwhile."""
 
     def __init__(self, entered=None, released=None):
         self.entered, self.released = entered, released

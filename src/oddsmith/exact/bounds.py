@@ -212,7 +212,7 @@ def _can_be(value: Abstract, number: int) -> bool:
 
 
 def _either(a: Abstract, b: Abstract, merge: Callable[[Tail, Tail], Tail] = hull) -> Abstract:
-    """What is known of a value that is one or the other."""
+    """Describes a value that may be either of the two."""
     if a is None or b is None:
         return b if a is None else a
     if isinstance(a, Items) and isinstance(b, Items) and len(a.items) == len(b.items):
@@ -224,7 +224,7 @@ def _either(a: Abstract, b: Abstract, merge: Callable[[Tail, Tail], Tail] = hull
 
 
 def _abstracted(value: object) -> Abstract:
-    """What is known of a constant. A die stands for one of its faces."""
+    """Describes a constant. A die stands for one of its faces."""
     if isinstance(value, int | Fraction | Tail):
         return Numeric(interval_of(value))
     if isinstance(value, Die) and (value.weights is None or sum(value.weights) == value.total):

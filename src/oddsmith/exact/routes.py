@@ -53,7 +53,7 @@ class Use(NamedTuple):
     game: tuple[int, bool] | None = None
     """If it is solved as a game: the aim, and whether it is played."""
     until_accepted: bool = False
-    """It is rolled again for as long as its `given` rejects it."""
+    """Whether the recipe is rolled again for as long as its `given` rejects it."""
 
 
 Uses = tuple[Use, ...]

@@ -80,7 +80,7 @@ class Names:
         self.declare(name, *self._visible[other][-1])
 
     def current(self, name: str) -> Meaning | None:
-        """What the user's closest definition makes the name mean, if there is one."""
+        """The meaning of the name under the user's closest definition, if there is one."""
         return self._visible[name][-1][0] if self._visible.get(name) else None
 
     def is_free(self, use: n.Name) -> bool:

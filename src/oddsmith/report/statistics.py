@@ -38,7 +38,7 @@ class Moment(NamedTuple):
     error: Fraction | None = Fraction(0)
     """How far the unresolved probability could move the value. None if there is no telling."""
     size: Fraction = Fraction(0)
-    """What the error is compared with. For a mean, which may well be 0, this is E[|X|]."""
+    """The size that the error is compared with. For a mean, which may well be 0, this is E[|X|]."""
 
     def is_within(self, share: Fraction) -> bool:
         """Whether the error is at most this share of the size. A size of 0 counts as 1."""
@@ -166,7 +166,7 @@ class Statistics(Mapping[Any, Fraction]):
         return [outcome for outcome in self.weights if isinstance(outcome, str)]
 
     def _ranks(self, *more: str) -> WordOrder:
-        """Its words and these, from the lowest. It is an error if they have no order."""
+        """The result's words and the given ones, from the lowest. Unordered words are an error."""
         if (ranks := ranking({*self.words, *more}, self.word_orders)) is None:
             raise _no_order()
         return ranks
