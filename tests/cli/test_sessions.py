@@ -67,6 +67,7 @@ def session(lines, path, arguments=()):
 @given(st.lists(LINE, max_size=10), st.booleans())
 @example(["def b = a + 1", "b", ":set a = 5", "b", ":set a = 7", ":set a = 8", "_ + b"], True)
 @example(["let b = d4", "def f = a + b", "let b = 9", "f", ":set a = 5", "f + b"], False)
+@example(["def f = 0", ":set a = 5", "let a = 9", "a", ":set a = 5", "a", ":set f = 6"], False)
 @example([TAKING_TURNS, "b", ":set a = 5", "b; f", ":set f = 2", "b"], False)
 @example(['table "t" by n', "n d6 for n in 1..2", "d6"], False)
 @example(["table highest 1", "d4; d6", "d2", "d3"], False)
@@ -87,6 +88,14 @@ def test_a_value_that_set_replaces_is_kept_for_the_answers_that_used_it(tmp_path
         *["let ac = 10", "let dmg = 4", "def hit = d20 >= ac", "hit  # easy"],
         *["let ac = 18", "def hit = d20 >= ac", "hit"],
     ]
+
+
+def test_a_definition_is_not_repeated_where_it_would_call_another_function(tmp_path):
+    lines = ["let a = 1", "def f = max(a, 3)", "def max(x, y) = 99", "f", ":set a = 5", "f"]
+    _, said = session(lines, path := tmp_path / "s.dice")
+    assert answers(oddsmith.load(path).run()) == [("f", {3: 1})]
+    assert "# def f = max(a, 3)" in path.read_text()
+    assert "needs the built-in `max`" in said
 
 
 def test_dice_from_the_command_line_are_saved_as_the_one_roll_that_they_replace(tmp_path):

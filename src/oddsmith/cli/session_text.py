@@ -20,6 +20,7 @@ from itertools import groupby
 
 from oddsmith.cli.faults import faults_of
 from oddsmith.cli.workbook import Entry, Workbook, end_of_outputs, mentions
+from oddsmith.core.builtins import FUNCTIONS
 from oddsmith.syntax import nodes as n
 from oddsmith.syntax.comments import Comment
 from oddsmith.syntax.parser import parse_program
@@ -31,12 +32,20 @@ def session_text(book: Workbook) -> tuple[str, list[str]]:
     remarks: list[str] = []
     written: list[Entry] = []
     in_force: list[n.Let | n.Def] = []
+    first_unsafe: int | None = None
     versions = [*book.earlier, book]
     words = {word for own in versions for s in own.statements for word in _names(s)}
     for version, failing in zip(versions, faults_of(versions), strict=True):
         entries = _with_settings_written_in(version)
         start = end_of_outputs(entries, {id(entry) for entry in written})
-        lines += _restated(in_force, _definitions(entries[:start], failing), words)
+        again = _to_repeat(in_force, now := _definitions(entries[:start], failing))
+        if in_force and first_unsafe is None and (name := _hidden_built_in(again, now)):
+            first_unsafe = len(lines)
+            remarks.append(
+                f"What follows a :set is saved as comments, since it needs the built-in `{name}`, "
+                f"which your own `{name}` hides. Rename yours in the file, then remove the # signs."
+            )
+        lines += _restated(again, now, words)
         for entry in entries[start:]:
             if isinstance(entry, Comment) and entry.trails and lines:
                 lines[-1] += f"  {entry.text}"
@@ -47,6 +56,8 @@ def session_text(book: Workbook) -> tuple[str, list[str]]:
             else:
                 lines.append(_text(entry))
         written, in_force = entries, _definitions(entries, failing)
+    if first_unsafe is not None:
+        lines[first_unsafe:] = [f"# {x}" for line in lines[first_unsafe:] for x in line.split("\n")]
     return "".join(line + "\n" for line in lines), remarks
 
 
@@ -59,7 +70,7 @@ def _text(entry: Entry) -> str:
 
 
 def _with_settings_written_in(book: Workbook) -> list[Entry]:
-    """The entries, with a definition for each `--set` at the top and in place of the first."""
+    """The entries, with each `--set` written at the top and in place of its name's definition."""
     waiting = {name: parse_program(book.setting_as_text(name)).statements for name in book.settings}
     entries: list[Entry] = [statement for setting in waiting.values() for statement in setting]
     for entry in book.entries:
@@ -81,12 +92,16 @@ def _names(statement: n.Node) -> set[str]:
     return {node.name for node in statement.walk() if isinstance(node, n.Name)}
 
 
-def _restated(
-    before: Sequence[n.Let | n.Def], now: Sequence[n.Let | n.Def], words: set[str]
-) -> Iterator[str]:
-    """The lines that make each name mean what it does `now`, after the definitions `before`."""
-    old = {definition.span.text for definition in before}
-    changed = {name for own in now if own.span.text not in old for name in _defined(own)}
+def _to_repeat(
+    before: Sequence[n.Let | n.Def], now: Sequence[n.Let | n.Def]
+) -> list[n.Let | n.Def]:
+    """The definitions to write below those `before`, so that each name means what it does `now`."""
+
+    def texts(name: str, definitions: Sequence[n.Let | n.Def]) -> list[str]:
+        return [own.span.text for own in definitions if name in _defined(own)]
+
+    names = {name for own in now for name in _defined(own)}
+    changed = {name for name in names if texts(name, before) != texts(name, now)}
     while True:
         again = [own for own in now if not changed.isdisjoint(_defined(own) | mentions(own))]
         if not (further := {name for own in again for name in _defined(own)} - changed):
@@ -94,21 +109,41 @@ def _restated(
         changed |= further
     # If a name has several definitions, only repeating them all gives each reader the right one.
     counts = Counter([name for own in now for name in _defined(own)])
-    is_reordered = Counter(own.span.text for own in before) != Counter(own.span.text for own in now)
-    if is_reordered and (not again or any(counts[x] > 1 for own in again for x in _names(own))):
-        again = list(now)
+    if any(counts[name] > 1 for own in again for name in _names(own)):
+        return list(now)
+    return again
+
+
+def _hidden_built_in(again: Sequence[n.Node], now: Sequence[n.Let | n.Def]) -> str | None:
+    """A built-in function that one of these calls, and that a definition below it has hidden."""
+    defined_above: set[str] = set()
+    for own in now:
+        calls = {node.function.name for node in own.walk() if isinstance(node, n.Call)}
+        for name in (calls - defined_above - _defined(own)).intersection(FUNCTIONS):
+            if any(own is one for one in again) and any(name in _defined(one) for one in now):
+                return name
+        defined_above |= _defined(own)
+    return None
+
+
+def _restated(
+    again: Sequence[n.Let | n.Def], now: Sequence[n.Let | n.Def], words: set[str]
+) -> Iterator[str]:
     for is_a_run, run in groupby(again, lambda definition: isinstance(definition, n.Def)):
         members = list(run)
-        yield from _run_again(members, now, words) if is_a_run else [m.span.text for m in members]
+        yield from (
+            _repeated_defs(members, now, words) if is_a_run else [m.span.text for m in members]
+        )
 
 
-def _run_again(
+def _repeated_defs(
     run: Sequence[n.Let | n.Def], everything: Sequence[n.Let | n.Def], words: set[str]
 ) -> list[str]:
-    """The text of some `def`s that have been written before.
+    """The text with which to repeat some consecutive `def`s.
 
-    A call of a later `def` would now find the old one above. Such calls go to a copy of the run
-    under new names, which are added to the `words` that the session uses.
+    Such `def`s may call later ones. When they are repeated, a call like that would find the old
+    definition above it instead. So those calls go to copies of the `def`s under new names, which
+    are added to `words`, the set of all names in the session.
     """
     uses = Workbook({}, tuple(everything)).uses(
         excusing=words.difference(*map(_defined, everything))
