@@ -111,3 +111,9 @@ def test_dice_are_one_roll_if_they_replace_a_roll(definitions, chance, capsys):
 def test_a_range_from_the_command_line_is_an_interval(capsys):
     assert main(["let band = 1..2; 3.5 in band", "--set", "band=3..4"]) == 0
     assert capsys.readouterr().out == "3.5 in band: true\n"
+
+
+def test_dice_that_win_over_a_setting_are_one_roll_if_the_file_had_one(tmp_path):
+    (tmp_path / "rules.dice").write_text("let roll = d20")
+    (main := tmp_path / "main.dice").write_text('use "rules.dice" with roll = 5; roll == roll')
+    assert oddsmith.load(main).evaluate(params={"roll": oddsmith.evaluate("d4")}) == {True: 1}

@@ -40,6 +40,8 @@ def is_one_roll(place: int, statements: Sequence[n.Node]) -> bool:
     A parameter that replaces such a `let` is rolled once. Any other is rolled at each use.
     """
     let = statements[place]
+    if isinstance(let, n.SettingOfARoll):
+        return True
     return isinstance(let, n.Let) and rolls_dice(
         let.value, statements[:place], or_reads_a_roll=True
     )
@@ -68,13 +70,15 @@ def with_settings(
             hint = did_you_mean(name.name, lets) or f"The names that it has are: {known}."
             raise EvaluationError(f"{use.path} has no top-level `let {name.name}`", name.span, hint)
         place, old, old_name = lets[name.name]
-        if rolls_dice(value, [*above, *settings]) and not is_one_roll(place, definitions):
+        was_a_roll = is_one_roll(place, definitions)
+        if rolls_dice(value, [*above, *settings]) and not was_a_roll:
             recipe = n.RecipeName(name.span, name.name)
             settings.append(
                 n.RecipeSetting(_span_of(f"def {setting.span.text}"), recipe, (), value)
             )
         else:
-            settings.append(n.Setting(_span_of(f"let {setting.span.text}"), setting.pattern, value))
+            kind = n.SettingOfARoll if was_a_roll else n.Setting
+            settings.append(kind(_span_of(f"let {setting.span.text}"), setting.pattern, value))
         if isinstance(let := remaining.pop(place), n.Let) and old.pattern.unpacks:
             remaining[place] = _without_the_name(let, old_name)
     return [*settings, *[remaining[place] for place in sorted(remaining)]]

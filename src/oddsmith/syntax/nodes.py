@@ -464,6 +464,11 @@ class Setting(Let):
 
 
 @_node
+class SettingOfARoll(Setting):
+    """A setting that replaces a `let` that rolls. Dice that replace it in turn are one roll."""
+
+
+@_node
 class RecipeSetting(Def):
     """Like a `Setting`, for dice that replace a plain value and so are rolled at each use."""
 
