@@ -32,6 +32,8 @@ def rolls(source, times=40):
             "best({ let a = 2d2; let b = 2d2; choose([0]) + (a keep highest) + (b keep highest) })",
             [2, 2, 2, 2],
         ),
+        ("best(3d6 keep highest (choose([1, 2])))", [6, 6, 6]),
+        ("best(3d6 keep >=(choose([3, 4])))", [6, 6, 6]),
         ("best(choose([1, 3]) d6)", [6, 6, 6]),
         ("best((if choose([0, 1]) == 1 then 3d8 else 2d4) keep highest 1)", [8, 8, 8]),
         ("best((2 of 2d3) reroll any)", None),

@@ -139,7 +139,7 @@ class Narrator:
             is_named = is_wrapped and isinstance(node.parts[0], Read)
             return code if isinstance(node, Read) else self._noting(code, is_named=is_named)
         if isinstance(node, Apply) and node.operation.told:
-            return self._telling(node.span, code)
+            return self._telling(node, code)
         return code
 
     def _noting(self, code: Code, *, is_named: bool = False) -> Code:
@@ -150,12 +150,16 @@ class Narrator:
 
         return run
 
-    def _telling(self, span: Span, code: Code) -> Code:
-        text = " ".join(span.text.split()) or "a parameter"
+    def _telling(self, node: Apply, code: Code) -> Code:
+        span, text = node.span, " ".join(node.span.text.split()) or "a parameter"
+        # In a game's leaves, a clause can be applied directly to a variable that holds its dice.
+        subject = node.parts[0] if _is_clause(node) else None
 
         def run(frame: Frame) -> Result:
             page = self.page
             outer, page.hands, page.named = (page.hands, page.named), [], []
+            if isinstance(subject, Read) and isinstance(hand := frame[subject.variable], Hand):
+                page.named.append(hand)
             if type(value := code(frame)) is Hand:
                 page.hands.append(value)
             throw = Throw(page.hands, page.named)
