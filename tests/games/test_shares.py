@@ -65,6 +65,18 @@ def test_an_estimate_counts_them_too(source, fives, nines):
     assert found == pytest.approx([fives, nines], rel=0.1, abs=0.012)
 
 
+def test_inner_games_of_equal_value_are_counted_apart():
+    inner = "def same(n) = maximize(choose([5, 9]) == max(n, 5))\n"
+    found = times_taken(f"{inner}maximize({{ let n = {RARE}; choose([0]) + same(n) }})")
+    assert found == pytest.approx([0.99, 0.01])
+
+
+def test_a_walk_of_thousands_of_steps_is_counted():
+    # From the middle of 0..80 a fair walk takes 40 * 40 steps, of which 40 start in the middle.
+    walk = "repeat s = 40 until s in [0, 80] do s + d{-1, 1} + 0 * m(if s == 40 then 9 else 1)"
+    assert times_taken(walk) == pytest.approx([1560, 40])
+
+
 def test_the_table_has_those_shares():
     table = str(oddsmith.run(f"{GAME}1 of g({RARE})").strategy())
     assert [line.split()[-1] for line in table.splitlines()[2:]] == ["99.00%", "1.00%"]

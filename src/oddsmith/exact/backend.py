@@ -32,7 +32,7 @@ from oddsmith.core.ir import (
 from oddsmith.core.stack import Stack
 from oddsmith.errors import Located, OddsmithError
 from oddsmith.exact import addition, blocks, forms, loops
-from oddsmith.exact.occasions import Task, exactly, weigh_games
+from oddsmith.exact.occasions import Task, weigh_games
 from oddsmith.exact.pools import ExactPools
 from oddsmith.exact.recursion import Recursion
 from oddsmith.exact.refining import accepted, refined
@@ -158,7 +158,7 @@ def odds_of(root: Node, given: Span | None = None) -> Callable[[Frame], Odds[Val
             code = compiler.compile(root)
             odds = refined(lambda: code(frame), budget().limits.exact_tolerance, unresolved)
             if not frame and several_games_are_shown():
-                weigh_games(Task(root, (), bool(given)), exactly(compiler), pools.game, pools)
+                weigh_games(Task(root, (), bool(given)), pools)
             return cast("Odds[Value]", accepted(odds, given))
         except OddsmithError as error:
             error.locate(root.span)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple, cast
@@ -21,12 +22,14 @@ from oddsmith.exact.plans import without_plans
 from oddsmith.exact.pools import ExactPools
 from oddsmith.exact.refining import refined
 from oddsmith.exact.retracing import Held, Leaf, Retracer
-from oddsmith.exact.routes import Uses, routes
+from oddsmith.exact.routes import Use, Uses, routes
 from oddsmith.games.game import Game, games_so_far
 from oddsmith.limits import budget, tick
+from oddsmith.maths.linear import TooLarge, solve_linear
 from oddsmith.maths.odds import Odds
 
 _NEGLIGIBLE = 1e-14
+_MANY_ROUNDS = 100
 
 
 class Task(NamedTuple):
@@ -37,71 +40,102 @@ class Task(NamedTuple):
     until_accepted: bool = False
 
 
-Evaluate = Callable[[Node, Task, float], Odds[Operand]]
-"""Gives the odds of a node, with the values of a task that comes up so often."""
 Solve = Callable[[Recipe, int, bool], Game]
+Sample = Callable[[Node, Task, float], Odds[Operand]]
+"""Estimates a node's odds with a task's values. The float, the task's count, sizes the sample."""
 
 
-def exactly(compiler: Compiler) -> Evaluate:
-    @cache
-    def odds(node: Node, task: Task) -> Odds[Operand]:
-        work = partial(compiler.compile(node), dict(task.values))
-        return refined(work, budget().limits.exact_tolerance, lambda _: Fraction(0))
-
-    return lambda node, task, often: odds(node, task)
-
-
-def weigh_games(root: Task, evaluate: Evaluate, solve: Solve, pools: ExactPools) -> None:
-    """Sets the weight of every game that has been solved. `pools` is for games within games."""
-    routes_of = cache(lambda node: list(routes(node)))
+def weigh_games(
+    root: Task, pools: ExactPools, solve: Solve | None = None, sample: Sample | None = None
+) -> None:
+    """Sets the weight of every game that has been solved. An estimate gives its own functions."""
     weights: dict[Game, float] = defaultdict(float)
-    tasks = {root: 1.0}
-    while tasks:
-        plays = _plays(tasks, routes_of, evaluate, solve)
-        tasks, evaluate, solve = defaultdict(float), exactly(pools.compiler), pools.game
-        for game, often in plays.items():
-            weights[game] += often
+    tasks, exact = {root: 1.0}, _Counter(pools, pools.game, None)
+    counter = _Counter(pools, solve, sample) if solve else exact
+    while tasks:  # each turn goes one level deeper into games that contain games
+        plays = counter.plays(tasks)
+        tasks, counter = defaultdict(float), exact
+        for game, count in plays.items():
+            weights[game] += count
             for leaf, times in _leaves_that_play(game, pools.compiler):
-                tasks[Task(leaf.node, tuple(leaf.frame.items()))] += often * times
+                tasks[Task(leaf.node, tuple(leaf.frame.items()))] += count * times
     for game in games_so_far():
         game.weight = weights[game]
 
 
-def _plays(
-    tasks: dict[Task, float],
-    routes_of: Callable[[Node], list[Node]],
-    evaluate: Evaluate,
-    solve: Solve,
-) -> dict[Game, float]:
-    """Each round takes one more step of every loop and recursion, until almost all have ended."""
-    plays: dict[Game, float] = defaultdict(float)
-    least = _NEGLIGIBLE * min(1, sum(tasks.values()))
-    while sum(tasks.values()) > least:
-        following: dict[Task, float] = defaultdict(float)
-        for task, often in tasks.items():
-            tick()
-            if task.until_accepted:
-                attempt = evaluate(task.node, task, 1)
-                often *= attempt.total / (
-                    attempt.total - attempt.weights.get(Marker.REJECTED, 0) or 1
-                )
-            for route in routes_of(task.node):
-                odds = cast("Odds[Uses]", evaluate(route, task, often))
-                for uses, weight in odds.weights.items():
-                    for use in uses:
-                        times = often * use.times * (weight / odds.total)
-                        if use.game:
-                            plays[solve(use.recipe, *use.game)] += times
-                        elif times:
-                            following[_task(use.recipe, use.until_accepted)] += times
-        tasks = following
-    return plays
+class _Counter:
+    def __init__(self, pools: ExactPools, solve: Solve, sample: Sample | None) -> None:
+        self._compiler, self._solve, self._sample = pools.compiler, solve, sample
+        self._routes = cache(lambda node: list(routes(node)))
+        self._known: dict[Task, dict[Task | Game, Fraction]] = {}
+        """The exact uses of each task so far."""
+
+    def plays(self, tasks: dict[Task, float]) -> dict[Game, float]:
+        """The expected number of plays of each game, given the expected count of each task.
+
+        Each round takes one more step of every loop and recursion, until almost all have ended.
+        """
+        plays: dict[Game, float] = defaultdict(float)
+        least, rounds = _NEGLIGIBLE * min(1, sum(tasks.values())), 0
+        may_solve = not self._sample
+        while sum(tasks.values()) > least:
+            rounds, totals = rounds + 1, None
+            if may_solve and rounds > _MANY_ROUNDS and tasks.keys() <= self._known.keys():
+                may_solve, totals = False, self._in_all_rounds(tasks)
+            following: dict[Task, float] = defaultdict(float)
+            for task, count in (totals or tasks).items():
+                tick()
+                for used, times in self._uses(task, count).items():
+                    if isinstance(used, Game):
+                        plays[used] += count * times
+                    elif not totals:
+                        following[used] += count * times
+            tasks = following
+        return plays
+
+    def _in_all_rounds(self, tasks: dict[Task, float]) -> dict[Task, float] | None:
+        """Solves for the total count of each task, since a long walk would take too many rounds."""
+        places = {task: place for place, task in enumerate(self._known)}
+        sources: list[dict[int, Fraction]] = [{} for _ in places]
+        for task, uses in self._known.items():
+            for used, times in uses.items():
+                if isinstance(used, Task) and used in places:
+                    sources[places[used]][places[task]] = times
+        with suppress(TooLarge):
+            if totals := solve_linear(sources, [Fraction(tasks.get(task, 0)) for task in places]):
+                return dict(zip(places, map(float, totals), strict=True))
+        return None
+
+    def _uses(self, task: Task, count: float) -> dict[Task | Game, Fraction]:
+        """How many times, on average, one run of the task starts each game and each other task."""
+        if task in self._known:
+            return self._known[task]
+        found: dict[Task | Game, Fraction] = defaultdict(Fraction)
+        attempts = Fraction(1)
+        if task.until_accepted:
+            odds = self._odds(task.node, task, 1)
+            attempts = Fraction(odds.total, odds.total - odds.weights.get(Marker.REJECTED, 0) or 1)
+        for route in self._routes(task.node):
+            cases = cast("Odds[Uses]", self._odds(route, task, count * attempts))
+            for uses, weight in cases.weights.items():
+                for use in filter(lambda use: use.times, uses):
+                    used = self._solve(use.recipe, *use.game) if use.game else _task(use)
+                    found[used] += attempts * use.times * Fraction(weight, cases.total)
+        if not self._sample:
+            self._known[task] = found
+        return found
+
+    def _odds(self, node: Node, task: Task, count: float) -> Odds[Operand]:
+        if self._sample:
+            return self._sample(node, task, count)
+        work = partial(self._compiler.compile(node), dict(task.values))
+        return refined(work, budget().limits.exact_tolerance, lambda _: Fraction(0))
 
 
-def _task(recipe: Recipe, until_accepted: bool) -> Task:
-    procedure, values = recipe.procedure, without_plans(recipe).values
+def _task(use: Use) -> Task:
+    procedure, values = use.recipe.procedure, without_plans(use.recipe).values
     inputs = zip(procedure.parameters + procedure.captures, values, strict=True)
-    return Task(procedure.body, tuple(inputs), until_accepted)
+    return Task(procedure.body, tuple(inputs), use.until_accepted)
 
 
 def _leaves_that_play(game: Game, compiler: Compiler) -> Iterator[tuple[Leaf, float]]:
@@ -119,12 +153,12 @@ def _leaves_that_play(game: Game, compiler: Compiler) -> Iterator[tuple[Leaf, fl
     nodes, held = [0], {0: Held()}
     for node in nodes:
         tick()
-        if held[node] and isinstance(rolled := held[node][-1], Leaf) and plays(rolled.node):
-            yield rolled, visits[node]
         outcomes: Operands = board.outcomes(node) or (None,)
         for place, target, chance in game.moves(node):
             seen.clear()
             values = retracer.step(node, held[node], outcomes[place], target)
+            # Rolls with equal odds share a node, so a roll is counted on the move that leads to it.
+            seen.extend([value for value in values[-1:] if isinstance(value, Leaf)])
             yield from [(leaf, visits[node] * chance) for leaf in seen if plays(leaf.node)]
             if target not in held:
                 nodes.append(target)

@@ -114,15 +114,15 @@ class Rolling:
         """Estimates how often each game is played. Later rolls are not changed by this."""
         trials, state = min(trials, _MOST_TRIALS_FOR_SHARES), self._random.getstate()
 
-        def sampled(node: Node, task: Task, often: float) -> Odds[Operand]:
+        def sampled(node: Node, task: Task, count: float) -> Odds[Operand]:
             code, frame = self.compiler.compile(node), dict(task.values)
             counts: Counter[Operand] = Counter()
-            for _ in range(rolls := max(1, round(often * trials))):
+            for _ in range(rolls := max(1, round(count * trials))):
                 tick()
                 counts[cast("Operand", code(frame))] += 1
             return Odds(counts, rolls)
 
-        weigh_games(Task(root, (), bool(given)), sampled, self.pools.game, self.pools.exact)
+        weigh_games(Task(root, (), bool(given)), self.pools.exact, self.pools.game, sampled)
         self._random.setstate(state)
 
 
