@@ -201,19 +201,20 @@ def agree_with_trials(source, *, open_ended=False):
         with without_rewrites(), pytest.raises((oddsmith.EvaluationError, oddsmith.LimitError)):
             script.run(limits=limits)
         return False
-    (found,), unresolved = rows_of(report), report.tables[0].rows[0].distribution.unresolved
+    found, unresolved = rows_of(report), report.tables[-1].rows[0].distribution.unresolved
     try:
-        (seen,) = rows_of(script.run(trials=MANY_TRIALS, seed=1, limits=limits))
+        samples = rows_of(script.run(trials=MANY_TRIALS, seed=1, limits=limits))
     except oddsmith.EvaluationError:
         if unresolved:  # the fault may lie in what is unresolved
             return False
         raise
-    assert unresolved or seen.keys() <= found.keys()
-    assert distance(found, seen) < margin(MANY_TRIALS) + unresolved
-    no_outcome_passes_the_ends(report, seen)
+    for odds, seen in zip(found, samples, strict=True):
+        assert unresolved or seen.keys() <= odds.keys()
+        assert distance(odds, seen) < margin(MANY_TRIALS) + unresolved
+    no_outcome_passes_the_ends(report, samples[0])
     if not open_ended:
         with without_rewrites(), suppress(oddsmith.LimitError):
-            assert rows_of(script.run(limits=oddsmith.Limits(seconds=0.5))) == [found]
+            assert rows_of(script.run(limits=oddsmith.Limits(seconds=0.5))) == found
     return True
 
 

@@ -33,13 +33,14 @@ class NestingWriter(Writer):
         return Program(text, text)
 
     def above(self, floor, constructs, scope):
+        """An expression whose value is at least `floor + 1`."""
         if not constructs:
             rises = ["1", "d2", "d2", "d{1, 3: 2}", "max(d2, d2)"]
             rises += ["choose([1, 2])", "choose([1, 2]) * d2"] * 2 * scope.in_a_game
             rises += [f"min(2, 1 + abs(floor({self.of('number', scope, 2)})))"]
             return f"({floor} + {self.pick(rises)})"
         first, *rest = constructs
-        if self.random.random() < 0.3:  # a call is opened in other ways than an expression is
+        if self.random.random() < 0.3:  # the engine has separate code for what stands in a `def`
             name, own = self.fresh(), self.fresh()
             body = self.above(own, constructs, scope.having(**{own: Meaning("number")}))
             return f"{{ def {name}({own}) = {body}; {name}({floor}) }}"

@@ -44,7 +44,7 @@ def test_each_pair_of_constructs(compare):
 
 def test_every_pair_is_generated_with_the_inner_one_reading_the_outer():
     write = nested(0, 2)
-    found = set().union(*[pairs_in(write().text) for _ in PAIRS])
+    found = set().union(*[pairs_in(write().text) for _ in range(2 * len(PAIRS))])
     assert found == set(PAIRS)
 
 

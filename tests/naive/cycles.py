@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 STATES = 3
 ENDLESS = float("-inf")
-"""The value of play that may never end. Going on then always costs the player something."""
+"""The value of endless play. `random_table` makes every reward negative if play can be endless."""
 
 
 class Option(NamedTuple):
