@@ -21,12 +21,12 @@ from oddsmith.model.values import NUMBERS, Value
 _WANTED_ERROR = Fraction(1, 10**5)
 """A mean or a variance with a larger relative error is worth another run at a higher precision."""
 _LOOSEST_WANTED_ERROR = Fraction(1, 200)
-"""A loose tolerance asks for less work, but the figures should still be good enough to show."""
+"""A loose tolerance raises the wanted error, but not above this, or no digit could be shown."""
 _RUNS_FOR_A_DIVERGING_MEAN = 2
 """Terms that grow at first may shrink later, so such a mean is not given up at once."""
 _TIGHTEST_TOLERANCE = Fraction(1, 10**100)
 _TIME_FOR_MORE_RUNS, _LEAST_SECONDS = 4, 2
-"""The further runs share so many times as long as the first took, or so many seconds."""
+"""All the further runs together get 4 times as long as the first run took, but at least 2 s."""
 
 
 def with_settled_figures(

@@ -47,9 +47,9 @@ from oddsmith.model.hand import Ranks
 from oddsmith.model.values import Value
 
 _EXACT_ROUNDS = 20
-"""A loop or a recursion is followed for so many rounds before its moving bounds are given up."""
+"""A loop or a recursion is followed for this many rounds before its moving bounds are given up."""
 _MOST_VISITS = 20_000
-"""After so many nodes the analysis gives up, since calls and nested loops can multiply them."""
+"""After this many nodes the analysis gives up, since calls and nested loops can multiply them."""
 _TALLEST = 100
 """The analysis recurses, so it does not enter an expression that is nested more deeply."""
 

@@ -1,6 +1,6 @@
-"""Follows one path through a game's graph again, with values in place of their numbers.
+"""Follows one path through a game's graph again, with real values in place of their ids.
 
-A graph is fast because its code only looks up numbers in tables. Afterwards it no longer knows
+A graph is fast because its code only looks up ids in tables. Afterwards it no longer knows
 which parts of the program were worked out on the way from one node to the next. `Retracer` runs
 the same code without the tables, so that its caller sees each of those parts.
 """

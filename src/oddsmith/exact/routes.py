@@ -4,8 +4,8 @@ A route is the code that leads to one place in the program, with that place repl
 expression that gives its `Uses`. In `let n = d6; if n > 4 then best(g(n)) else 0`, the route to the
 game is `let n = d6; if n > 4 then <the game g(n), once> else <nothing>`.
 
-A route does not enter anything that can be repeated: the body of a loop, of a comprehension or of a
-recursive function, or a recipe. It gives that as a recipe, which has routes of its own.
+A route stops at anything that can be repeated, such as the body of a loop or of a recursive `def`.
+It returns that body as a recipe, which the caller then follows along the body's own routes.
 """
 
 from __future__ import annotations
@@ -46,12 +46,12 @@ from oddsmith.source import Span
 
 
 class Use(NamedTuple):
-    """A recipe that is rolled so many times."""
+    """A recipe that is rolled `times` times."""
 
     recipe: Recipe
     times: int = 1
     game: tuple[int, bool] | None = None
-    """If it is solved as a game: the aim, and whether it is played."""
+    """For a game: 1 to maximize or -1 to minimize, and whether `best` wants its outcomes."""
     until_accepted: bool = False
     """Whether the recipe is rolled again for as long as its `given` rejects it."""
 
@@ -89,8 +89,8 @@ def routes(node: Node) -> Iterator[Node]:
                 yield from _into_recipes(node)
 
 
-def _giving(span: Span, uses: Callable[..., Uses], recipe: Node, *values: Node) -> Node:
-    """Gives `uses(recipe, *values)`, with all the dice that those hold looked at."""
+def _reporting(span: Span, uses: Callable[..., Uses], recipe: Node, *values: Node) -> Node:
+    """Code that calls `uses(recipe, *values)`, and fixes the faces of any dice in the result."""
 
     def function(pools: Pools, recipe: Recipe, *values: Operand) -> Result:
         found = uses(recipe, *values)
@@ -113,7 +113,7 @@ def _into_a_call(node: Call) -> Iterator[Node]:
         lets = [(Pattern((p,)), a) for p, a in zip(procedure.parameters, node.parts, strict=True)]
         yield from [Block(node.span, lets, route) for route in routes(procedure.body)]
     elif may_play(procedure.body):
-        yield _giving(node.span, _called, Defer(node.span, procedure), *node.parts)
+        yield _reporting(node.span, _called, Defer(node.span, procedure), *node.parts)
 
 
 def _into_recipes(node: Apply) -> Iterator[Node]:
@@ -123,18 +123,18 @@ def _into_recipes(node: Apply) -> Iterator[Node]:
         return () if isinstance(times, Tail) else (Use(recipe, int(times)),)
 
     if operation in GAMES:
-        yield _giving(span, lambda recipe: (Use(recipe, game=GAMES[operation]),), parts[0])
+        yield _reporting(span, lambda recipe: (Use(recipe, game=GAMES[operation]),), parts[0])
     elif operation is ops.GIVEN:
-        yield _giving(span, lambda recipe: (Use(recipe, until_accepted=True),), parts[0])
+        yield _reporting(span, lambda recipe: (Use(recipe, until_accepted=True),), parts[0])
     elif operation is clauses.COPIES:
-        yield from [_giving(span, repeatedly, parts[1], parts[0])] if may_play(parts[1]) else ()
+        yield from [_reporting(span, repeatedly, parts[1], parts[0])] if may_play(parts[1]) else ()
     elif operation is clauses.SCORE:
         pool, chooser, *values = parts
         for value in filter(may_play, values):
-            yield _giving(span, repeatedly, value, _dice_scored_as(value, pool, chooser, values))
+            yield _reporting(span, repeatedly, value, _dice_scored_as(value, pool, chooser, values))
     elif operation.recipes in (Recipes.RELAYED, Recipes.MEASURED) or operation is ops.ATTEMPT:
         if may_play(parts[0]) or follows_an_unknown_recipe(node):
-            yield _giving(span, _called, parts[0])
+            yield _reporting(span, _called, parts[0])
 
 
 def _dice_scored_as(value: Node, pool: Node, chooser: Node, values: Sequence[Node]) -> Node:
@@ -150,7 +150,7 @@ def _for_each_item(node: Each) -> Node:
     def uses(recipe: Recipe, values: Values) -> Uses:
         return tuple([use for value in values for use in _called(recipe, value)])
 
-    return _giving(span, uses, turn, items)
+    return _reporting(span, uses, turn, items)
 
 
 def _through_a_loop(node: Loop) -> Iterator[Node]:
@@ -171,4 +171,4 @@ def _through_a_loop(node: Loop) -> Iterator[Node]:
         span, [(node.pattern, Read(span, state))], Branch(span, [is_spent, going_on, nothing])
     )
     summarise([turn])
-    yield _giving(span, _called, Defer(span, turn), start, limit)
+    yield _reporting(span, _called, Defer(span, turn), start, limit)

@@ -55,7 +55,7 @@ class RangeTests:
     def test(self, node: n.Node, bare: Span | None = None) -> Node | None:
         """The code that makes the test, or None if the node has no range in it.
 
-        `bare` is the place of the test, if it belongs to a clause and has no sign.
+        `bare` is the test's span, for messages, if it is a clause's test with no `==` or `<`.
         """
         node, written = n.ungrouped(node), Constant(node.span, bare)
         if isinstance(node, n.Range):

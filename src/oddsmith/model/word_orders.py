@@ -24,7 +24,7 @@ from oddsmith.model.values import Value
 Words = tuple[str | None, ...]
 """For each rule of a `match`, its word, or None if it gives something else."""
 WordOrder = tuple[str, ...]
-"""Words from the lowest to the highest. A word that is there twice has no place among the rest."""
+"""Words from the lowest to the highest. A word that occurs twice cannot be ranked."""
 
 
 class Sightings:

@@ -1,9 +1,10 @@
 """Estimates how far the mean and variance of the listed outcomes can be from the true figures.
 
 The outcomes that are not listed are rare, but they may be so large that they still matter. So we
-look at what the rarest listed outcomes add. If a probability u is unresolved, one group has the
-outermost outcomes up to a probability of u^(3/4), and the next group goes on to u^(1/2). The
-unlisted outcomes are then taken to continue that series of groups geometrically.
+look at what the rarest listed outcomes add. Say that a probability u is unresolved. Counting
+inwards from the extremes, one group of outcomes ends where their probabilities add up to u^(3/4),
+and the next group ends at u^(1/2). The unlisted outcomes are then taken
+to continue that series of groups geometrically.
 
 For the outcome 2^n with the probability 1/2^n, each group adds as much as the one before, so the
 series has no sum and the mean is unknown. This is an extrapolation and not a proof: it cannot see
@@ -27,7 +28,7 @@ _SAFETY_FACTOR = 10
 def missing_part(
     weights: Mapping[Number, int], total: int, centre: Number, power: int
 ) -> Fraction | None:
-    """At most how much the unlisted outcomes add to the mean of |outcome - centre|^power.
+    """A cautious estimate of the unlisted outcomes' part in the mean of |outcome - centre|^power.
 
     The `weights` must be in rising order of outcome. Returns None if the sum does not converge.
     """

@@ -80,7 +80,7 @@ class Replay:
 
     def _rolled(self, leaf: Leaf, wanted: Operand) -> Operand | Leaf:
         if isinstance(wanted, LazyPool):
-            return leaf  # the graph lands these dice in a later leaf, so they are thrown there
+            return leaf  # the graph fixes these faces only in a later leaf, so they wait for that
         return self._until(partial(self._work_out, leaf), lambda value: _is_alike(value, wanted))
 
     def rerolled(self, old: Landed, face: Value) -> Landed:
