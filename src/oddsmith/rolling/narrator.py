@@ -164,9 +164,11 @@ class Narrator:
                 page.hands.append(value)
             throw = Throw(page.hands, page.named)
             page.hands, page.named = outer
-            if throw.hands and (dice := throw.text()):
-                if len(page.lines) < _MOST_LINES:
-                    page.throws.append(throw)
+            dice = throw.text() if throw.hands else ""
+            # A clause that drops all the dice of a name gets no line, but those dice are dropped.
+            if (dice or (throw.hands and throw.named)) and len(page.throws) < _MOST_LINES:
+                page.throws.append(throw)
+            if dice:
                 page.add(f"{text}: [{dice}]{_sum_text(value)}", span)
             return value
 
