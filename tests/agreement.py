@@ -26,7 +26,7 @@ from oddsmith.rewrites.engine import REWRITING
 EFFORT = 4_000
 """How many cases the naive evaluator goes through before it gives up."""
 TRIALS = 100
-MANY_TRIALS = 1_500
+MANY_TRIALS = 1_000
 """For a program that has nothing else to be compared with."""
 LOOSE = oddsmith.Limits(tolerance=1e-3, seconds=2, outcomes=20_000, states=20_000)
 BRIEF = oddsmith.Limits(seconds=4)

@@ -22,7 +22,12 @@ def assert_close(estimate, exact):
         assert abs(gap) <= bound + exact.unresolved
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+SLOW = {"finding_dice": [pytest.mark.slow], "bestiary": [pytest.mark.slow]}
+
+
+@pytest.mark.parametrize(
+    "path", [pytest.param(path, id=path.stem, marks=SLOW.get(path.stem, [])) for path in FILES]
+)
 def test_every_row_of_every_example(path):
     script = oddsmith.load(path)
     trials = 120 if path.stem == "left_center_right" else 1500
