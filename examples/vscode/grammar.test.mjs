@@ -78,7 +78,7 @@ test("a word's place decides what it is", () => {
     ['d6 # it\'s "if"', '# it\'s "if"', "comment.line"],
     ["def hit(x) = x", "hit", "entity.name.function"],
     ['use "rules.dice"', "use", "keyword.control.import"],
-    ['use "rules.dice" with n = 1', " with", "keyword.control.import"],
+    ['use "rules.dice" with n = 1', "with", "keyword.control.import"],
     ["with + 1", "with", "variable.other"],
     ["use + 1", "use", "variable.other"],
     ['table "T" at least', "least", "keyword.other.heading"],
