@@ -15,7 +15,8 @@ from oddsmith.model.conditions import equal_to
 from oddsmith.model.hand import Hand
 from oddsmith.model.operators import COMPARISONS
 from oddsmith.model.questions import FACES, HIGHEST, LOWEST, SIZE, Has, Question, Scoring, counting
-from oddsmith.model.values import TRUE, Value
+from oddsmith.model.records import Record
+from oddsmith.model.values import TRUE, Value, canonical
 from oddsmith.pools.building import join, ranked, rebuilt, replacing
 from oddsmith.pools.costs import TO_ASK_AGAIN, TO_LABEL, have_few_hands
 from oddsmith.pools.formulas import by_formula
@@ -128,6 +129,15 @@ def _uncounted(asker: Asker, pool: LazyPool, question: Question) -> Method | Non
     return alike if is_uncounted(pool) else None
 
 
+def _hand_by_hand(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
+    """A fold can take equal faces for one, but `0` and `[a: 0]` sort into different places."""
+    if Record not in kinds_of(pool) or (question is FACES and pool in pool.rolled):
+        return None
+    if {type(face) is Record for face in faces_of(pool) if canonical(face) == 0} != {True, False}:
+        return None
+    return lambda: asker.ask(asker.scopes.shown(pool, pool.rolled), question)
+
+
 def _observation(asker: Asker, pool: LazyPool, question: Question) -> Method:
     """The scope splits its case by the answer, with odds from `joint`, or else by the hands."""
 
@@ -154,6 +164,7 @@ SOLVERS = (
     _outer_dice_first,
     _in_a_scope,
     _uncounted,
+    _hand_by_hand,
     _observation,
 )
 
