@@ -80,3 +80,8 @@ def test_a_story_has_true_faces_where_the_odds_need_only_some(result):
     source = f"best(repeat p = 4d6 until choose([true]) limit 1 do 4d6 yield {result})"
     faces = Counter(die.face for roll in rolls(source, 150) for die in roll.dice)
     assert all(65 < faces[face] < 135 for face in range(1, 7))
+
+
+def test_dice_are_found_where_only_one_back_end_adds_them_up_early():
+    for roll in rolls("best({ let q = 2d{[0, 1], [[a: 0], 2], [1, 2]}; choose([0, 1]) })"):
+        assert [die.sides for die in roll.dice] == [3, 3]

@@ -9,12 +9,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar, cast
 
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Operand, Variable
 from oddsmith.core.trees import operands
+from oddsmith.errors import EvaluationError
 from oddsmith.exact.boards import GraphBoard
 from oddsmith.exact.choice_sites import TRAY
 from oddsmith.exact.retracing import Held, Leaf, Retracer
@@ -22,6 +24,7 @@ from oddsmith.games.game import Step
 from oddsmith.games.positions import Move
 from oddsmith.limits import tick
 from oddsmith.model.hand import Hand, Landed
+from oddsmith.model.operators import total
 from oddsmith.model.trays import Tray
 from oddsmith.model.values import Value
 from oddsmith.pools.lazy import LazyPool
@@ -110,6 +113,9 @@ class Replay:
 def _is_alike(real: Operand, wanted: Operand) -> bool:
     """A graph knows which die shows which face only where the game can roll dice again."""
     if not isinstance(wanted, Hand) or not isinstance(real, Hand):
+        # If only the total of some dice matters, either side may have added them up already.
+        with suppress(EvaluationError):
+            real, wanted = [total(v.faces) if isinstance(v, Hand) else v for v in (real, wanted)]
         return real == wanted
     if real.faces != wanted.faces:
         return False
