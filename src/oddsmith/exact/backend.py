@@ -66,7 +66,7 @@ class Exact:
             case Branch():
                 return forms.branch(node, parts)
             case Block() if any(is_random(value) for _, value in node.lets):
-                return _located(node.span, blocks.block(node, self.compiler, self.pools, parts))
+                return _located(node.span, blocks.block(node, self.pools, parts))
             case Each():
                 return _located(node.span, forms.each(node, parts))
             case Loop():

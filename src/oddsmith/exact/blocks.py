@@ -10,12 +10,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias, cast
 
 from oddsmith.accounts import note
-from oddsmith.core.analysis import is_random, reads
-from oddsmith.core.compiler import Compiler
-from oddsmith.core.ir import Apply, Block, Code, Frame, Operand, Operands, Result, Variable
-from oddsmith.core.operations import LIST
+from oddsmith.core.analysis import reads
+from oddsmith.core.ir import Block, Code, Frame, Operand, Operands, Result, Variable
 from oddsmith.errors import Located
-from oddsmith.exact.item_lookups import listed_apart
 from oddsmith.exact.pools import ExactPools
 from oddsmith.maths.odds import Mixer, Odds, as_odds, simplest
 from oddsmith.maths.tail import Tail
@@ -40,7 +37,7 @@ class _Step(NamedTuple):
     """Which of the step's own variables are."""
 
 
-def block(node: Block, compiler: Compiler, pools: ExactPools, parts: Sequence[Code]) -> Code:
+def block(node: Block, pools: ExactPools, parts: Sequence[Code]) -> Code:
     last_read = {variable: i for i, part in enumerate(node.parts) for variable in reads(part)}
     steps: list[_Step] = []
     live: list[Variable] = []
@@ -49,9 +46,7 @@ def block(node: Block, compiler: Compiler, pools: ExactPools, parts: Sequence[Co
         added = [i for i, own in enumerate(pattern.variables) if last_read.get(own, 0) > number]
         steps.append(_Step(number, value.span, parts[number], pattern.unpacks, live, kept, added))
         live = [live[i] for i in kept] + [pattern.variables[i] for i in added]
-    last, result, scopes = node.parts[-1], parts[-1], pools.scopes
-    is_list = isinstance(last, Apply) and last.operation is LIST and not is_random(last)
-    items = [compiler.compile(item) for item in last.parts] if is_list else []
+    result, scopes = parts[-1], pools.scopes
 
     def run(frame: Frame) -> Result:
         mixer: Mixer[Operand] = Mixer()
@@ -62,12 +57,6 @@ def block(node: Block, compiler: Compiler, pools: ExactPools, parts: Sequence[Co
                 worlds = _advance(scopes, scope, frame, worlds, step)
             for (values, observed, answers), weight in worlds.weights.items():
                 frame.update(zip(live, values, strict=True))
-                if items and not answers and _rolled_in(values):
-                    if listed := listed_apart(scopes, scope, frame, items):
-                        if worlds.is_sure:
-                            return simplest(listed)
-                        mixer.add_odds(listed, weight, worlds.total)
-                        continue
                 case = Case(None, observed, answers, weight, worlds.total)
                 scopes.conclude(scope, case, lambda: result(frame), mixer)
         finally:

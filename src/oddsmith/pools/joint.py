@@ -14,8 +14,6 @@ from oddsmith.maths.vectors import Vectors, vector_sum
 from oddsmith.model.questions import FACES, Has, counting
 from oddsmith.model.values import TRUTHS, Value
 from oddsmith.pools.fold import by_folding
-from oddsmith.pools.formulas import by_formula
-from oddsmith.pools.hands import hands_of_batch
 from oddsmith.pools.lazy import Answers, Inquiry, Rolled, kinds_of, terms_of, unfiltered
 from oddsmith.pools.reducers import score_of
 
@@ -26,20 +24,7 @@ def joint_odds(inquiries: Sequence[Inquiry]) -> Odds[Answers]:
     for pool, question in inquiries:
         if question is FACES and isinstance(pool, Rolled) and not pool.batch.drawn:
             reserve(pool.batch.hands, 0, 64 * pool.batch.count)
-    return _alone(inquiries) or _by_tallying(inquiries) or by_folding(inquiries)
-
-
-def _alone(inquiries: Sequence[Inquiry]) -> Odds[Answers] | None:
-    """The first question about a batch is one about dice that nothing else looks at."""
-    pool, question = inquiries[0]
-    if len(inquiries) > 1 or not isinstance(pool, Rolled) or pool.batch.die.open_ended:
-        return None
-    if question is FACES and not pool.batch.drawn:
-        return hands_of_batch(pool.batch).then(lambda hand: (hand.faces,))
-    if (odds := by_formula(pool.batch, question)) is None:
-        return None
-    note("a formula", len(odds.weights))
-    return Odds({(answer,): weight for answer, weight in odds.weights.items()}, odds.total)
+    return _by_tallying(inquiries) or by_folding(inquiries)
 
 
 def _by_tallying(inquiries: Sequence[Inquiry]) -> Odds[Answers] | None:
