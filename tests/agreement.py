@@ -86,8 +86,8 @@ _THRESHOLDS = {
     "exact.loops._MOVES_TO_EXPLORE": 4,
     "exact.program._DEEPEST_CODE": 2,
     "exact.recursion._LONGEST_BITS": 8,
-    "games.bounding._MOST_SWEEPS": 3,
-    "games.evaluation._SHORT_BITS": 0,
+    "solve.bounding._MOST_SWEEPS": 3,
+    "solve.evaluation._SHORT_BITS": 0,
     "pools.joint._MOST_TALLIES": 0,
 }
 

@@ -16,7 +16,6 @@ from oddsmith.exact.refining import refined
 from oddsmith.exact.sites import Kind, Register
 from oddsmith.games.positions import Move, Position, open_ended
 from oddsmith.limits import budget, tick
-from oddsmith.maths.markov import END, NO_MOVES
 from oddsmith.maths.odds import Odds, sure
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Number, Tail
@@ -25,6 +24,7 @@ from oddsmith.model.trays import Tray
 from oddsmith.model.values import Values
 from oddsmith.model.writing import described
 from oddsmith.pools.lazy import LazyPool
+from oddsmith.solve.chain import END, NO_MOVES
 from oddsmith.source import Span
 
 _TAKING_ODDS = Kind.ROLL, Kind.CHOICE, Kind.REWARD, Kind.END

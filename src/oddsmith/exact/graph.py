@@ -24,10 +24,10 @@ from oddsmith.exact.sites import Kind, Register, Site, Unit
 from oddsmith.exact.tables import Key, Numbering, Table, Tables
 from oddsmith.games.positions import Move
 from oddsmith.limits import budget, exceeded
-from oddsmith.maths.markov import NO_MOVES, Chain, Row, merged_row
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.precision import Undecided
 from oddsmith.pools.asking import Asker
+from oddsmith.solve.chain import NO_MOVES, Chain, Row, merged_row
 
 _BATCH = 256
 _BYTES_PER_NODE = 330

@@ -33,15 +33,14 @@ from oddsmith.exact.pools import ExactPools
 from oddsmith.exact.program import Program
 from oddsmith.exact.refining import still_unresolved
 from oddsmith.exact.sites import Site
-from oddsmith.limits import reserve
-from oddsmith.maths.absorption import endings, moments, visits_by_end
-from oddsmith.maths.linear import TooLarge
-from oddsmith.maths.markov import END, STATE, Chain, Mass, Moment
-from oddsmith.maths.odds import Mixer, Odds, as_odds, either, simplest, sure
-from oddsmith.maths.passage import as_a_passage
+from oddsmith.maths.odds import Odds, as_odds, either, simplest, sure
 from oddsmith.maths.precision import precision
-from oddsmith.maths.quotient import quotient
 from oddsmith.maths.tail import Tail, remainder
+from oddsmith.solve.absorption import endings, moments, visits_by_end
+from oddsmith.solve.chain import END, STATE, Chain
+from oddsmith.solve.elimination import TooLarge
+from oddsmith.solve.quotient import quotient
+from oddsmith.solve.walks import Moment, Tally, walk
 
 # A loop with fewer moves than this is found to be finite, whatever its horizon.
 _MOVES_TO_EXPLORE = 40_000
@@ -130,7 +129,11 @@ def _explored(
     size = cache(lambda number: size_of(graph.tables.values[number]))
     try:
         graph.chain.explore_within(
-            lambda node: max(map(size, graph.keys[node]), default=0),
+            lambda node: (
+                max(map(size, graph.keys[node]), default=0)
+                if graph.chain.heights[node] == STATE
+                else None
+            ),
             horizon(root, [*first, *held], pools.compiler),
         )
     except LimitError as error:
@@ -150,16 +153,10 @@ def _stops(graph: Graph, *, counts: bool, wants_tails: bool = False) -> Odds[_St
     if not counts:
         _refuse_traps(graph, chain)
         return endings(chain).then(lambda node: (node, 0))
-    states = [node for node, height in enumerate(chain.heights) if height == STATE]
-    totals = {n: state[0] for n in states if len(state := graph.taken(n)) == 1}
-    whole = {node: total for node, total in totals.items() if type(total) is int}
-    if len(whole) == len(states) and (passage := as_a_passage(chain, whole)):
-        note("the powers of one roll", graph.states)
-        return _walked(chain, passage, wants_tails=wants_tails)
     chain = quotient(chain)
     _refuse_traps(graph, chain)
     note("a walk, step by step", len(chain.components()))
-    return _walked(chain, chain.walk(), wants_tails=wants_tails)
+    return _walked(chain, wants_tails=wants_tails)
 
 
 def _refuse_traps(graph: Graph, chain: Chain) -> None:
@@ -171,72 +168,51 @@ def _refuse_traps(graph: Graph, chain: Chain) -> None:
         raise stuck(graph.taken(node))
 
 
-def _add(stops: Mixer[_Stop], ended: Mass, steps: int, weight: int, total: int) -> None:
-    for node, ways in ended.items():
-        stops.add((node, steps), ways if weight == 1 else ways * weight, total)
-
-
 def _walked_to_a_limit(chain: Chain, limits: Odds[int], *, counts: bool) -> Odds[_Stop]:
-    """One walk serves every limit that can be rolled."""
-    stops: Mixer[_Stop] = Mixer()
-    moving, total, beyond, steps = chain.start.weights, chain.start.total, limits.mass, 0
-    while moving and beyond:
-        counted = steps if counts else 0
-        if weight := limits.weights.get(steps, 0):
-            _add(stops, moving, counted, weight, total * limits.total)
-            beyond -= weight
-        if beyond:
-            moving, ended, scale = chain.step(moving)
-            total, steps = total * scale, steps + 1
-            reserve(len(moving), total.bit_length())
-            _add(stops, ended, counted, beyond, total * limits.total)
+    tally = Tally(counts=counts)
+    tally.follow_to_a_limit(chain.start, walk(chain, chain.start), limits, lambda node: node)
     note("a walk, step by step", chain.heights.count(STATE))
-    return stops.odds()
+    return tally.odds()
 
 
 def _walked_while_open(graph: Graph, *, counts: bool) -> Odds[_Stop] | None:
     """Until little enough is still moving. None if all the states turn up on the way."""
-    stops: Mixer[_Stop] = Mixer()
-    chain, attempt, checked = graph.chain, precision(), graph.states
-    left: tuple[int, int] | None = None
-    try:
-        for moment in chain.walk():
-            _add(stops, moment.ended, moment.steps if counts else 0, 1, moment.total)
+    chain, tally = graph.chain, Tally(counts=counts)
+
+    def while_open() -> Iterator[Moment]:
+        checked = graph.states
+        for moment in walk(chain, chain.start):
             if chain.explore(_EXPLORED_PER_STEP):
-                return None
+                return
             if graph.states > 2 * checked:
                 _refuse_traps(graph, chain)
                 checked = graph.states
-            left = moment.left, moment.total
-            if moment.left and attempt.negligible(*left):
-                attempt.fall_short()
-                _refuse_traps(graph, chain)
-                break
-    except LimitError as error:
-        raise still_unresolved(error, left) from None
+            yield moment
+
+    _follow(tally, while_open(), is_endless=True)
+    if chain.explore(0):
+        return None
+    _refuse_traps(graph, chain)
     note("a walk, step by step", graph.states)
-    return stops.odds()
+    return tally.odds()
 
 
-def _walked(chain: Chain, walk: Iterator[Moment], *, wants_tails: bool) -> Odds[_Stop]:
-    """Of a closed chain. If it can go on for ever, what is left is a tail with exact moments."""
-    stops: Mixer[_Stop] = Mixer()
-    attempt, recurs = precision(), bool(chain.cycles())
-    last: Moment | None = None
+def _follow(tally: Tally, moments: Iterator[Moment], *, is_endless: bool) -> None:
     try:
-        for last in walk:
-            _add(stops, last.ended, last.steps, 1, last.total)
-            if recurs and last.left and attempt.negligible(last.left, last.total):
-                attempt.fall_short()
-                break
+        tally.follow(moments, is_endless=is_endless)
     except LimitError as error:
-        raise still_unresolved(
-            error, (last.left, last.total) if last and recurs else None
-        ) from None
-    odds = stops.odds()
-    if last and last.left and wants_tails and not chain.leaks:
+        last = tally.last if is_endless else None
+        raise still_unresolved(error, (last.left, last.total) if last else None) from None
+
+
+def _walked(chain: Chain, *, wants_tails: bool) -> Odds[_Stop]:
+    """Of a closed chain. If it can go on for ever, what is left is a tail with exact moments."""
+    tally, recurs = Tally(counts=True), bool(chain.cycles())
+    _follow(tally, walk(chain, chain.start, may_round=recurs), is_endless=recurs)
+    odds = tally.odds()
+    if odds.mass < odds.total and wants_tails and not chain.leaks:
         with suppress(TooLarge):
-            return either(odds, *_tails(chain, odds, last.steps + 1))
+            return either(odds, *_tails(chain, odds, tally.exact_steps))
     return odds
 
 

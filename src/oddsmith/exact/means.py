@@ -13,12 +13,12 @@ from oddsmith.errors import EvaluationError, LimitError
 from oddsmith.exact.plans import Instead, with_plan
 from oddsmith.limits import budget
 from oddsmith.maths.affine import Affine
-from oddsmith.maths.linear import TooLarge, solve_linear
 from oddsmith.maths.odds import Odds, as_odds
 from oddsmith.maths.precision import Precision, Undecided, precision, using
 from oddsmith.maths.tail import Number, Tail, merged, weighted_sum
 from oddsmith.model.values import Truth
 from oddsmith.pools.totals import amounts
+from oddsmith.solve.elimination import TooLarge, solve_linear
 
 
 class _Equation(NamedTuple):

@@ -25,8 +25,8 @@ from oddsmith.exact.retracing import Held, Leaf, Retracer
 from oddsmith.exact.routes import Use, Uses, routes
 from oddsmith.games.game import Game, games_so_far
 from oddsmith.limits import budget, tick
-from oddsmith.maths.linear import TooLarge, solve_linear
 from oddsmith.maths.odds import Odds
+from oddsmith.solve.elimination import TooLarge, solve_linear
 
 _NEGLIGIBLE = 1e-14
 _MANY_ROUNDS = 100

@@ -15,8 +15,8 @@ from typing import NamedTuple, TypeAlias
 from oddsmith.core.ir import Frame, Node, Operands, Operation, Variable
 from oddsmith.errors import EvaluationError
 from oddsmith.games.positions import Move
-from oddsmith.maths.markov import END, STATE
 from oddsmith.maths.tail import Number
+from oddsmith.solve.chain import END, STATE
 from oddsmith.source import Span
 
 

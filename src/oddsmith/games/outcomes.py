@@ -8,13 +8,14 @@ from typing import TypeAlias, cast
 
 from oddsmith.games.game import Game
 from oddsmith.limits import budget, check_bytes, exceeded
-from oddsmith.maths.absorption import endings, moments
-from oddsmith.maths.linear import TooLarge
-from oddsmith.maths.markov import END, Chain, Row, merged_row
-from oddsmith.maths.odds import Mixer, Odds, simplest
+from oddsmith.maths.odds import Odds, simplest
 from oddsmith.maths.precision import precision
 from oddsmith.maths.tail import Amount, Tail, merged, remainder
 from oddsmith.model.operators import add
+from oddsmith.solve.absorption import endings, moments
+from oddsmith.solve.chain import END, Chain, Row, merged_row
+from oddsmith.solve.elimination import TooLarge
+from oddsmith.solve.walks import Tally, walk
 
 _BYTES_PER_NODE = 400
 _NODES_PER_STATE = 4
@@ -24,18 +25,18 @@ _Earned: TypeAlias = "Amount | None"
 
 def odds_of(game: Game) -> Amount | Odds[Amount]:
     board, played = game.board, game.under_best_play()
-    tally = _Tally(played, game)
+    earnings = _Earnings(played, game)
     if any(node in board.rewards for members in played.cycles() for node in members):
-        return tally.walked()
-    tally.chain.explore()
-    return simplest(endings(tally.chain).then(tally.result))
+        return earnings.walked()
+    earnings.chain.explore()
+    return simplest(endings(earnings.chain).then(earnings.result))
 
 
 def _plus(earned: _Earned, amount: Amount) -> Amount:
     return amount if earned is None else cast("Amount", add(earned, amount))
 
 
-class _Tally:
+class _Earnings:
     """A chain whose nodes are those of the play, each with what has been earned before it."""
 
     def __init__(self, played: Chain, game: Game) -> None:
@@ -70,15 +71,10 @@ class _Tally:
 
     def walked(self) -> Odds[Amount]:
         """For rewards that can be earned without end. What is left is a tail with exact moments."""
-        ends: Mixer[int] = Mixer()
-        attempt = precision()
-        attempt.fall_short()
-        for moment in self.chain.walk():
-            ends.add_odds(Odds(moment.ended, moment.total), 1, 1)
-            if attempt.negligible(moment.left, moment.total):
-                break
-        odds: Odds[Amount] = ends.odds().then(self.result)
-        if moment.left and Tail not in odds.kinds:
+        ends = Tally(counts=False)
+        ends.follow(walk(self.chain, self.chain.start), is_endless=True)
+        odds: Odds[Amount] = ends.odds().then(lambda stop: self.result(stop[0]))
+        if (moment := ends.last) and moment.left and Tail not in odds.kinds:
             with suppress(TooLarge):
                 tail = self._tail(odds, [self._keys[node][1] or 0 for node in moment.moving])
                 return Odds({**odds.weights, tail: odds.total - odds.mass}, odds.total)

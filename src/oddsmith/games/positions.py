@@ -9,9 +9,9 @@ from typing import NamedTuple, Protocol
 from oddsmith.core.definite import shown
 from oddsmith.core.ir import Operand, Operands
 from oddsmith.errors import EvaluationError
-from oddsmith.maths.markov import Chain
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.tail import Amount
+from oddsmith.solve.chain import Chain
 from oddsmith.source import Span
 
 

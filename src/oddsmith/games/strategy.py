@@ -13,12 +13,12 @@ from oddsmith.core.ir import Operand, plain_value
 from oddsmith.games.game import Game
 from oddsmith.games.positions import Move, Position
 from oddsmith.limits import Limits, budget, tick, within
-from oddsmith.maths.markov import Chain
 from oddsmith.model.hand import Hand
 from oddsmith.model.lists import item_at
 from oddsmith.model.python_values import as_python
 from oddsmith.model.trays import faces_with_their_dice
 from oddsmith.model.values import Value
+from oddsmith.solve.chain import Chain
 from oddsmith.source import Span
 
 

@@ -8,8 +8,8 @@ from brute import solved
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oddsmith.maths import absorption, equations
-from oddsmith.maths.markov import END, STATE, Chain
+from oddsmith.solve import absorption, equations
+from oddsmith.solve.chain import END, STATE, Chain
 
 STOP = "stop"
 

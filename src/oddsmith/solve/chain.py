@@ -1,44 +1,35 @@
-"""A Markov chain whose nodes are found as they are needed, and its walk from step to step.
+"""A Markov chain whose nodes are found as they are needed.
 
-A step starts at a state, and may pass through other nodes on its way to the next. So two rolls in
-a row cost the sum of their outcomes, and not the product.
+A step of a loop starts at a state, and may pass through other nodes on its way to the next state.
+Each roll is a node of its own, so two rolls in a row cost the sum of their outcomes, and not the
+product. A chain is closed when the moves of all its nodes are known.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
-from itertools import count
-from math import lcm
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from oddsmith.limits import reserve, tick
+from oddsmith.limits import tick
 from oddsmith.maths.graphs import components
 from oddsmith.maths.odds import Odds
 
 Row: TypeAlias = "tuple[Sequence[int], Sequence[int], int]"
 """The nodes that one moves to, their weights, and the total. What they lack is unresolved."""
-Mass: TypeAlias = "dict[int, int]"
-"""The weight at each node."""
 
 STATE, END = 0, -1
-"""Heights. Any other node has a greater one than each node that it moves to."""
+"""The heights of a state, where a step begins, and of an end.
+
+The nodes within a step have positive heights, which fall from one node to the next. Only a move
+that goes round an inner loop can rise again.
+"""
 UNKNOWN: Row = (), (), 0
 NO_MOVES: Row = (), (), 1
 
 
-class Moment(NamedTuple):
-    """The weight that ends after so many `steps`, and all that goes on, out of `total`."""
-
-    steps: int
-    ended: Mass
-    left: int
-    total: int
-    moving: Mass
-
-
 def merged_row(targets: Iterable[int], weights: Iterable[int], total: int) -> Row:
-    moves: Mass = {}
+    moves: dict[int, int] = {}
     for target, weight in zip(targets, weights, strict=True):
         moves[target] = moves[target] + weight if target in moves else weight
     return tuple(moves), tuple(moves.values()), total
@@ -90,14 +81,17 @@ class Chain:
             self._explored += 1
         return True
 
-    def explore_within(self, size: Callable[[int], int], horizon: int) -> bool:
-        """Explore the largest state first, until none is left or one is beyond the horizon."""
+    def explore_within(self, size: Callable[[int], int | None], horizon: int) -> bool:
+        """Explores the largest state first, until none is left or one is beyond the horizon.
+
+        `size` gives None for a node that is not the head of a loop.
+        """
         heap: list[tuple[int, int]] = []
         node = self._explored
         while True:
             while node < len(self.rows):
-                if self.heights[node] == STATE:
-                    heappush(heap, (-size(node), -node))
+                if (own := size(node)) is not None:
+                    heappush(heap, (-own, -node))
                 else:
                     self.row(node)
                 node += 1
@@ -129,55 +123,22 @@ class Chain:
         moving = [row for row, h in zip(self.rows, self.heights, strict=True) if h != END]
         return self.start.mass != self.start.total or any(map(leaks, moving))
 
-    def step(self, moving: Mass) -> tuple[Mass, Mass, int]:
-        """From states: the weight at the next states and at the ends, and by what it is scaled."""
-        height_of, scale = self.heights.__getitem__, 1
-        waiting: Mass = {}
-        while True:
-            moving, common = self._moved(moving, waiting)
-            scale, heights = scale * common, set(map(height_of, moving))
-            if (highest := max(heights, default=STATE)) <= STATE:
-                break
-            waiting = _taken_out(moving, [node for node in moving if height_of(node) != highest])
-        ends = [node for node in moving if height_of(node) == END] if END in heights else []
-        return moving, _taken_out(moving, ends), scale
+    def reachable_from(self, start: Odds[int]) -> tuple[Chain, list[int]]:
+        """Copies the part of a closed chain that can be reached from `start`.
 
-    def _moved(self, leaving: Mass, waiting: Mass) -> tuple[Mass, int]:
-        rows = list(map(self.rows.__getitem__, leaving))
-        if not (common := lcm(*{row[2] for row in rows})):  # some are still unknown
-            rows = list(map(self.row, leaving))
-            common = lcm(*{row[2] for row in rows})
-        following = {node: weight * common for node, weight in waiting.items()}
-        due = 0
-        for weight, (targets, weights, total) in zip(leaving.values(), rows, strict=True):
-            if total != common:
-                weight *= common // total
-            if len(targets) == total:  # every weight is 1
-                for target in targets:
-                    following[target] = (
-                        following[target] + weight if target in following else weight
-                    )
-            else:
-                for target, ways in zip(targets, weights):  # noqa: B905
-                    moved = weight * ways
-                    following[target] = following[target] + moved if target in following else moved
-            if (due := due + len(targets)) > 1_000:
-                due = 0
-                tick()
-        return following, common
-
-    def walk(self) -> Iterator[Moment]:
-        moving, left, total = self.start.weights, self.start.mass, self.start.total
-        whole = self.explore(0) and not self.leaks
-        for steps in count():
-            moving, ended, scale = self.step(moving)
-            total *= scale
-            reserve(len(moving), total.bit_length())
-            left = left * scale - sum(ended.values()) if whole else sum(moving.values())
-            yield Moment(steps, ended, left, total, moving)
-            if not moving:
-                return
-
-
-def _taken_out(mass: Mass, nodes: list[int]) -> Mass:
-    return {node: mass.pop(node) for node in nodes}
+        Returns the copy, and the node of this chain that each node of the copy stands for.
+        """
+        nodes = list(start.weights)
+        ids = {node: index for index, node in enumerate(nodes)}
+        rows: list[Row] = []
+        for node in nodes:
+            tick()
+            targets, weights, total = self.rows[node]
+            for target in targets:
+                if target not in ids:
+                    ids[target] = len(nodes)
+                    nodes.append(target)
+            rows.append((tuple(map(ids.__getitem__, targets)), weights, total))
+        part = self.with_rows(rows, start.then(ids.__getitem__))
+        part.heights = [self.heights[node] for node in nodes]
+        return part, nodes

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from math import lcm, prod
+from math import lcm
 from operator import mul
 
-from oddsmith.games.arena import Arena
-from oddsmith.limits import check_bits, check_bytes, tick
+from oddsmith.limits import check_bytes, tick
 from oddsmith.maths.graphs import components
-from oddsmith.maths.tail import Number, sized
+from oddsmith.solve.arena import Arena
+from oddsmith.solve.elimination import CONSTANT, Equation, eliminate
+from oddsmith.solve.one_pass import common_denominator
 
-_GAIN = -1
-"""In a row: the place of the constant."""
-_Row = dict[int, Number]
 _Formula = tuple[Sequence[int], Sequence[int], int]
 """Other nodes, their whole factors, and what the sum is divided by. A choice has no factors."""
 _BATCH = 256
@@ -42,7 +40,7 @@ def evaluate(
             return (moves[node][policy[node]],), (1,), 1
         if node in gains:
             gain, unit = gains[node].as_integer_ratio()
-            return (_GAIN, *moves[node]), (gain, unit), unit
+            return (CONSTANT, *moves[node]), (gain, unit), unit
         return moves[node], weights[node], sum(weights[node])
 
     formulas: dict[int, _Formula] = {}
@@ -58,8 +56,9 @@ def evaluate(
             entries.update(others)
     ordered = list(reversed(formulas.items()))
 
-    denominator, last_use = _denominator(ordered), None
-    values, bits = {_GAIN: denominator}, denominator.bit_length()
+    divisions = (((node,), others, total) for node, (others, _, total) in ordered)
+    denominator, last_use = common_denominator(divisions), None
+    values, bits = {CONSTANT: denominator}, denominator.bit_length()
     if bits * len(ordered) > _SHORT_BITS:  # then each value is freed when it has been used
         last_use = {other: node for node, (others, _, _) in ordered for other in others}
     at = values.__getitem__
@@ -78,21 +77,6 @@ def evaluate(
             for other in {o for o in others if last_use[o] == node and o not in wanted}:
                 del values[other]
     return values, denominator
-
-
-def _denominator(ordered: list[tuple[int, _Formula]]) -> int:
-    """No path has two divisions at one height, so one factor for each height serves all paths."""
-    heights, by_height = {_GAIN: 0}, dict[int, int]()
-    for count, (node, (others, _, total)) in enumerate(ordered):
-        if not count % _BATCH:
-            tick()
-        height = max(map(heights.__getitem__, others), default=0)
-        if total > 1:
-            height += 1
-            by_height[height] = lcm(by_height.get(height, 1), total)
-        heights[node] = height
-    check_bits(sum([factor.bit_length() for factor in by_height.values()]))
-    return prod(by_height.values())
 
 
 def _acyclic(formulas: dict[int, _Formula], entries: set[int]) -> dict[int, _Formula]:
@@ -119,27 +103,12 @@ def _acyclic(formulas: dict[int, _Formula], entries: set[int]) -> dict[int, _For
 
 def _without_cycles(given: dict[int, _Formula], entries: set[int]) -> dict[int, _Formula]:
     """The formulas of a component's entries in terms of what lies beyond it, by elimination."""
-    rows: dict[int, _Row] = {
+    rows: dict[int, Equation] = {
         i: {j: Fraction(factor, total) for j, factor in zip(others, factors, strict=False)}
         for i, (others, factors, total) in given.items()
     }
-    users: dict[int, set[int]] = {i: set() for i in rows}
-    for i, row in rows.items():
-        for j in row.keys() & users.keys():
-            users[j].add(i)
-    for k in given:
-        row = rows[k]
-        if (leaving := 1 - row.pop(k, 0)) != 1:
-            row = rows[k] = {j: sized(share / Fraction(leaving)) for j, share in row.items()}
-        if k not in entries:
-            del rows[k]
-        for i in users.pop(k) & rows.keys() - {k}:
-            tick()
-            target, factor = rows[i], rows[i].pop(k)
-            for j, share in row.items():
-                target[j] = target[j] + factor * share if j in target else factor * share
-                if j in users:
-                    users[j].add(i)
+    eliminate(rows, given, entries)
+    rows = {i: row for i, row in rows.items() if i in entries}
     totals = {i: lcm(*[share.denominator for share in row.values()]) for i, row in rows.items()}
     return {
         i: (list(row), [int(share * totals[i]) for share in row.values()] or [0], totals[i])

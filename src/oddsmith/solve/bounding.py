@@ -6,15 +6,14 @@ from collections.abc import Mapping, Sequence
 from math import floor
 from operator import ge, le, mul, sub
 
-from oddsmith.games.arena import Arena
-from oddsmith.limits import tick
 from oddsmith.maths.tail import Number
+from oddsmith.solve.arena import Arena
+from oddsmith.solve.fixed_point import System
 
 ONE = 1 << 100
 _CLOSE_BITS = 70
 _MARGIN_BITS = 56
 _MOST_SWEEPS = 2_000
-_BATCH = 256
 
 
 class Bounds:
@@ -22,8 +21,9 @@ class Bounds:
 
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
-        self._totals = list(map(sum, arena.weights))
-        self._gains = {i: g.numerator * ONE // g.denominator for i, g in arena.gains.items()}
+        totals = [sum(weights) or 1 for weights in arena.weights]
+        gains = {i: g.numerator * ONE // g.denominator for i, g in arena.gains.items()}
+        self._system = System(arena.moves, arena.weights, totals, arena.sides, gains)
         self.low = [0] * len(arena.moves)
         self.slack = 0
 
@@ -43,25 +43,8 @@ class Bounds:
 
     def extend(self, nodes: Sequence[int]) -> None:
         """For nodes on no cycle, each after those that it moves to. Each rounds down once."""
-        self._sweep(nodes)
+        self._system.sweep(self.low, nodes)
         self.slack += len(nodes)
-
-    def _sweep(self, nodes: Sequence[int], up: int = 0) -> None:
-        """With `up` of 1, each mean is rounded upwards."""
-        values, gains, totals = self.low, self._gains, self._totals
-        at, (moves, weights, sides, _) = values.__getitem__, self._arena
-        for start in range(0, len(nodes), _BATCH):
-            tick()
-            for node in nodes[start : start + _BATCH]:
-                if side := sides[node]:
-                    values[node] = (max if side > 0 else min)(map(at, moves[node]))
-                elif node in gains:
-                    values[node] = gains[node] + sum(map(at, moves[node]), up)
-                elif totals[node] == 1:
-                    values[node] = values[moves[node][0]]
-                else:
-                    weighed = sum(map(mul, weights[node], map(at, moves[node])))
-                    values[node] = weighed // totals[node] + up
 
     def enclose(self, nodes: Sequence[int], guessed: Sequence[int]) -> bool:
         """Bound a component in which play cannot stall. False if that did not come off.
@@ -87,7 +70,7 @@ class Bounds:
         for node, value in zip(guessed, start, strict=True):
             self.low[node] = value
         for _ in range(len(guessed) + 50):
-            self._sweep(nodes, up)
+            self._system.sweep(self.low, nodes, up)
             if all(map(ge if up else le, start, map(self.low.__getitem__, guessed))):
                 return True
         return False
@@ -99,7 +82,7 @@ class Bounds:
         for _ in range(_MOST_SWEEPS):
             for node, value in zip(guessed, guess, strict=True):
                 values[node] = value
-            self._sweep(nodes)
+            self._system.sweep(values, nodes)
             swept = [values[node] for node in guessed]
             change = [new - old for new, old in zip(swept, guess, strict=True)]
             if max(map(abs, change)) <= max([ONE, *map(abs, swept)]) >> _CLOSE_BITS:

@@ -8,16 +8,17 @@ from operator import mul
 
 from oddsmith.accounts import note
 from oddsmith.limits import budget, tick
-from oddsmith.maths.equations import Equations, Ratio, over_one_denominator
 from oddsmith.maths.graphs import cyclic_classes
-from oddsmith.maths.linear import TooLarge
-from oddsmith.maths.markov import END, STATE, Chain
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.precision import precision
-from oddsmith.maths.quotient import quotient
 from oddsmith.maths.sums import common_denominator
-from oddsmith.maths.sweep import LONGEST_CYCLE, swept
 from oddsmith.maths.tail import Number
+from oddsmith.solve.chain import END, STATE, Chain
+from oddsmith.solve.elimination import TooLarge
+from oddsmith.solve.equations import Equations, Ratio, over_one_denominator
+from oddsmith.solve.fixed_point import System
+from oddsmith.solve.one_pass import LONGEST_CYCLE, in_one_pass
+from oddsmith.solve.quotient import quotient
 
 _SPARE_BITS = 50
 
@@ -52,7 +53,7 @@ def endings(chain: Chain) -> Odds[int]:
     """The odds of each end of a closed chain: exact, unless it is too large for that."""
     if max(map(len, chain.components()), default=0) <= LONGEST_CYCLE:
         note("one sweep of a chain", len(chain.rows))
-        return swept(chain).reduced()
+        return in_one_pass(chain).reduced()
     chain = quotient(chain)
     equations = _equations(chain, forwards=True)
     try:
@@ -85,41 +86,42 @@ def expected_visits(chain: Chain, bits: int) -> list[float]:
     return [share * row[2] / total for share, row in zip(visits, chain.rows, strict=True)]
 
 
-def _visits_from_below(chain: Chain, system: Equations, bits: int) -> list[int]:
-    """By Gauss-Seidel, rounding down, each over its row's total. The ends lack 2^-bits at most."""
-    diagonal, inflow, order, _ = system
-    unit = 1 << bits + _SPARE_BITS
-    arriving, visits = [weight * unit for weight in _sources(chain)], [0] * len(diagonal)
+def _visits_from_below(chain: Chain, equations: Equations, bits: int) -> list[int]:
+    """Returns lower bounds on each node's visits, divided by the total of its row.
+
+    Each component is swept until nearly all the weight that entered it has left it, so the ends
+    lack 2^-bits at most.
+    """
+    diagonal, inflow, order, _ = equations
+    unit, visits = 1 << bits + _SPARE_BITS, [0] * len(diagonal)
+    sources = {node: weight * unit for node, weight in chain.start.weights.items()}
+    others, weights = [tuple(row) for row in inflow], [tuple(row.values()) for row in inflow]
+    system = System(others, weights, diagonal, [0] * len(diagonal), sources)
     allowed = (chain.start.total << _SPARE_BITS) // (2 * len(chain.cycles()) + 1)
     at = visits.__getitem__
     for members in order:
-        tick()
-        equations, leaving = [], {i: diagonal[i] for i in _in_turn(members, inflow)}
-        for i in leaving:
-            inner = {j: weight for j, weight in inflow[i].items() if j in leaving}
-            arriving[i] += sum(map(mul, inflow[i].values(), map(at, inflow[i])))
-            equations.append((i, arriving[i], tuple(inner), tuple(inner.values()), diagonal[i]))
-            for j, weight in inner.items():
-                leaving[j] -= weight
-        if len(members) > 1:
-            budget().activity = f"bounding {len(members):,} recurring states"
-        entering, before, counted = sum([arriving[i] for i in members]), -1, 0
-        while counted != before:
-            for i, constant, others, factors, own in equations:
-                visits[i] = (constant + sum(map(mul, factors, map(at, others)))) // own
-                if not i % 256:
-                    tick()
+        if len(members) == 1:
+            system.sweep(visits, members)
+            continue
+        budget().activity = f"bounding {len(members):,} recurring states"
+        nodes, entering = _in_turn(members, inflow), 0
+        leaving = {node: diagonal[node] for node in nodes}
+        for node in nodes:
             tick()
+            entering += sum(map(mul, weights[node], map(at, others[node])), sources.get(node, 0))
+            for other in inflow[node].keys() & leaving.keys():
+                leaving[other] -= inflow[node][other]
+        before, counted = -1, 0
+        while counted != before:
+            system.sweep(visits, nodes)
             if entering - sum(map(mul, leaving.values(), map(at, leaving))) <= allowed:
                 break
-            before, counted = counted, sum(map(at, leaving))
+            before, counted = counted, sum(map(at, nodes))
     return visits
 
 
 def _in_turn(members: list[int], inflow: Sequence[dict[int, int]]) -> list[int]:
     """If the component has a period, as a table of players does, one sweep then goes all round."""
-    if len(members) == 1:
-        return members
     places = {node: place for place, node in enumerate(members)}
     backwards = cyclic_classes([[places[j] for j in inflow[i] if j in places] for i in members])
     return [node for alike in reversed(backwards) for node in sorted([members[p] for p in alike])]

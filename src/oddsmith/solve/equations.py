@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from oddsmith.limits import budget, check_bits, check_bytes, tick
 from oddsmith.maths.graphs import components, cycle_breakers, narrow_order
-from oddsmith.maths.lifting import lift
-from oddsmith.maths.linear import TooLarge, solve_linear
 from oddsmith.maths.polynomials import unpack
+from oddsmith.solve.elimination import TooLarge, solve_linear
+from oddsmith.solve.lifting import lift
 
 Ratio = tuple[int, int]
 """A numerator and a denominator, not reduced: a component's unknowns share one denominator."""

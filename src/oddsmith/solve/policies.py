@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from itertools import groupby
 
-from oddsmith.games.arena import Arena, Endless, RecurringSecret, stalling
-from oddsmith.games.bounding import Bounds
-from oddsmith.games.evaluation import evaluate
 from oddsmith.limits import budget, tick
 from oddsmith.maths.graphs import components
-from oddsmith.maths.simplex import Equilibrium, equilibrium
 from oddsmith.maths.tail import sized
+from oddsmith.solve.arena import Arena, Endless, RecurringSecret, stalling
+from oddsmith.solve.bounding import Bounds
+from oddsmith.solve.evaluation import evaluate
+from oddsmith.solve.simplex import Equilibrium, equilibrium
 
 
 class Solver:

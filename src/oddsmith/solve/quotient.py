@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from oddsmith.limits import tick
-from oddsmith.maths.markov import END, STATE, Chain, Row, merged_row
+from oddsmith.solve.chain import END, STATE, Chain, Row, merged_row
 
 _ITSELF = -1
 
