@@ -107,3 +107,11 @@ def test_the_small_things_of_the_third_release_open():
     assert released("strategy", THIRD).all_positions
     assert released("notice", THIRD).span.text
     assert "the player" in str(released("played_roll", THIRD))
+
+
+def test_released_records_open():
+    odds = released("records", THIRD)
+    assert [(dict(record), chance) for record, chance in odds.items()] == [
+        ({"hits": 1, "kind": "axe"}, Fraction(1, 2)),
+        ({"hits": 2, "kind": "axe"}, Fraction(1, 2)),
+    ]
