@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -59,6 +61,10 @@ def _applied(
 
 def _fewest_trials(*parts: object) -> int | None:
     return min([p.trials for p in parts if isinstance(p, Distribution) and p.trials], default=None)
+
+
+class _FunctionFailed(Exception):
+    """The function that was given to `Distribution.map` has raised an exception."""
 
 
 class Distribution(Statistics):
@@ -127,21 +133,31 @@ class Distribution(Statistics):
         """The distribution of `function` of the outcome. If it gives one, that is rolled."""
         if not callable(function):
             raise TypeError(f"`map` takes a function, not {type(function).__name__}")
-        results = {outcome: function(outcome) for outcome in self.weights}
         texts: list[str] = []
+        estimates: list[Distribution] = []
+        failures: list[Exception] = []
+        # The function is to see the caller's limits, and not the clock of this call.
+        context = copy_context()
 
         def step(outcome: Value) -> Value | Odds[Value]:
-            if isinstance(result := results[outcome], Distribution):
+            try:
+                result = context.run(function, outcome)
+            except Exception as error:
+                failures.append(error)  # raised as it is below, where no limit can be blamed for it
+                raise _FunctionFailed from None
+            if isinstance(result, Distribution):
                 texts.extend(result.texts)
+                estimates.extend([result] if result.trials else [])
                 return odds_of(result)
             if type(value := as_value(result)) is str:
                 texts.append(value)
             return value
 
-        with within(None, self.limits):
+        with suppress(_FunctionFailed), within(None, self.limits):
             odds: Odds[Value] = Odds(dict(self.weights), self.total).then(step)
-            trials = _fewest_trials(self, *results.values())
+            trials = _fewest_trials(self, *estimates)
             return distribution_of(odds, "", trials, list(dict.fromkeys(texts)))
+        raise failures[0]
 
     def sample(self, n: int, seed: int | str | None = None) -> list[Any]:
         """So many outcomes, drawn independently. A seed repeats them."""

@@ -13,6 +13,7 @@ from time import monotonic
 from oddsmith.distribution import Distribution, odds_of
 from oddsmith.errors import EvaluationError, OddsmithError
 from oddsmith.frontend.plan import Parameter, Parameters
+from oddsmith.limits import tick
 from oddsmith.maths.odds import Odds
 from oddsmith.model.dice import Die
 from oddsmith.model.python_values import as_python, as_record, as_value
@@ -68,6 +69,7 @@ def _parameter(name: str, value: object) -> Parameter:
 
 
 def _holds_a_recipe(value: object) -> bool:
+    tick()  # a list that holds the same list many times over is far larger than it looks
     if isinstance(value, dict):
         return any(isinstance(v, Distribution) or _holds_a_recipe(v) for v in value.values())
     return isinstance(value, list | tuple) and any(map(_holds_a_recipe, value))
@@ -75,6 +77,7 @@ def _holds_a_recipe(value: object) -> bool:
 
 def _with_recipes(value: object) -> n.Node:
     """As it would be written, with each `Distribution` in a `dict` as a `def` field."""
+    tick()
     if isinstance(value, list | tuple):
         return n.ListOf(NOWHERE, tuple(map(_with_recipes, value)))
     if not isinstance(value, dict):

@@ -37,6 +37,7 @@ def as_value(value: object) -> Value:
         return tidy(Fraction(exact))
     if isinstance(value, list | tuple | range):
         check_length(len(value), "items")
+        tick()
         return as_list([as_value(item) for item in value])
     if type(value) is Record or isinstance(value, dict):
         return as_record(value)
@@ -59,6 +60,8 @@ def as_python(value: Value) -> Value:
     if type(value) is int:
         return value
     if isinstance(value, tuple):
+        if CANONICAL.issuperset(map(type, value)):
+            return value
         return tuple([as_python(item) for item in value])
     if type(value) is Record:
         return Record([(name, as_python(value[name])) for name in value])
