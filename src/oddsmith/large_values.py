@@ -20,6 +20,7 @@ LONG_LIST = 500
 _BYTES_OF_AN_ATOM, _BYTES_OF_A_LIST = 300, 16_000
 """Beyond these, a value is large."""
 _BYTES_BETWEEN_SWEEPS = 10**7
+_ONLY_INTS = frozenset([int])
 
 IN_USE: dict[int, Ledger] = {}
 """By the `id` of the budget of each call that has met a large value."""
@@ -45,6 +46,8 @@ class Ledger:
 
 def weighed(value: T) -> T:
     tick()
+    if _is_plainly_small(value):
+        return value
     current = budget()
     ledger = IN_USE.get(id(current))
     if current.limits_set is None or (ledger and id(value) in ledger.sizes):
@@ -56,6 +59,13 @@ def weighed(value: T) -> T:
             current.when_done = lambda: IN_USE.pop(id(current))
         ledger.add(value, size)
     return value
+
+
+def _is_plainly_small(value: object) -> bool:
+    """A quick test for a short number, or a short list of those. Most results are one of these."""
+    if type(value) is tuple and len(value) <= 16 and _ONLY_INTS.issuperset(map(type, value)):
+        return sum(map(int.bit_length, value)) < _BYTES_OF_A_LIST
+    return isinstance(value, int) and value.bit_length() < _BYTES_OF_AN_ATOM
 
 
 def _size_of(value: object) -> int:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fractions import Fraction
+from itertools import chain
 from typing import cast
 
 from oddsmith.errors import EvaluationError
@@ -77,21 +78,13 @@ def _check_nested(items: Values) -> None:
     level, size = list[object](items), len(items)
     # Lists are hashed and compared by recursion in C, where no limit can be raised.
     for _ in range(budget().limits.nesting // 10 + 1):
-        below: list[object] = []
-        for item in level:
-            if isinstance(item, tuple):
-                below += item
-            elif type(item) is Record:
-                below += item.values()
-            elif type(item) is StatBlock:
-                below += item.fields.values()
-            elif type(item) is RecipeField:
-                below += item.captured
-            elif type(item) is Tail:
-                raise Undecided
-            else:
-                continue
-            check_length(size + len(below), "items")
+        if Tail in (kinds := set(map(type, level))):
+            raise Undecided
+        groups = cast("list[Collection[object]]", level)
+        if kinds != {tuple}:
+            groups = [_parts_of(item) for item in level if type(item) not in _FLAT]
+        check_length(size + sum(map(len, groups)), "items")
+        below = list(chain.from_iterable(groups))
         if _FLAT.issuperset(map(type, below)):
             if size + len(below) > 10 * LONG_LIST:
                 weighed(items)
@@ -99,6 +92,16 @@ def _check_nested(items: Values) -> None:
         tick()
         level, size = below, size + len(below)
     raise exceeded("nesting", "lists may be nested only a tenth as deeply as brackets")
+
+
+def _parts_of(item: object) -> Collection[object]:
+    if type(item) is Record:
+        return item.values()
+    if type(item) is StatBlock:
+        return item.fields.values()
+    if type(item) is RecipeField:
+        return item.captured
+    return item if isinstance(item, tuple) else ()
 
 
 def unranked(value: Value, role: str) -> EvaluationError:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from typing import TypeVar, final
 
 Field_co = TypeVar("Field_co", covariant=True)
@@ -34,6 +34,9 @@ class Record(Mapping[str, Field_co]):
 
     def __len__(self) -> int:
         return len(self._fields)
+
+    def values(self) -> ValuesView[Field_co]:
+        return self._fields.values()
 
     def __contains__(self, name: object) -> bool:
         return name in self._fields

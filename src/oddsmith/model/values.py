@@ -85,7 +85,8 @@ def order(value: Value) -> SortKey:
     return 0, value
 
 
-def _field_order(record: Record[Value]) -> list[SortKey]:
+@lru_cache(1024)
+def _field_order(record: Record[Value]) -> tuple[SortKey, ...]:
     """A field that the other record lacks is compared with 0, so its name counts by its sign."""
     tick()
     keys: list[SortKey] = []
@@ -95,7 +96,7 @@ def _field_order(record: Record[Value]) -> list[SortKey]:
             keys.append((-1, name, key))
         elif key > (0, 0):
             keys.append((1, _backwards(name), key))
-    return [*keys, (0,)]
+    return *keys, (0,)
 
 
 @lru_cache(256)
