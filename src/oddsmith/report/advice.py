@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple, TypeGuard
 
@@ -135,9 +136,13 @@ def _is_number(value: Value | None) -> TypeGuard[int | Fraction]:
     return type(value) in (int, Fraction)
 
 
+_order = lru_cache(4096)(order)
+"""A table is sorted several times, and its columns have few different values."""
+
+
 def _place(position: Iterable[Run]) -> list[tuple[bool, object]]:
     tick()
-    return [(first is not None, first is not None and order(first)) for first, _ in position]
+    return [(first is not None, first is not None and _order(first)) for first, _ in position]
 
 
 def _folded(lines: list[Line], first: int) -> list[Line]:
@@ -162,6 +167,8 @@ def _runs(lines: list[Line], column: int, values: Sequence[Value] | None) -> lis
             return False
         return _is_number(end) and _is_number(start) and (not values or following.get(end) == start)
 
+    if not any(_is_number(line.position[column][0]) for line in lines):
+        return lines
     following: dict[Value, Value] = dict(pairwise(values or ()))
     joined: list[Line] = []
     ordered = sorted(lines, key=lambda line: _place([*others(line), line.position[column]]))
