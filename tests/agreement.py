@@ -7,9 +7,11 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from fractions import Fraction
+from functools import partial, update_wrapper
 from itertools import accumulate
 from operator import gt, lt
 from unittest.mock import patch
+from zlib import crc32
 
 import pytest
 from naive import Invalid, TooBig, enumerate_rows
@@ -19,6 +21,7 @@ import oddsmith
 from oddsmith import solving
 from oddsmith.core.verifier import VERIFYING
 from oddsmith.exact.bounds import bounds_of
+from oddsmith.graph.options import PASSES, Pass
 from oddsmith.limits import within
 from oddsmith.pools import costs
 from oddsmith.rewrites.engine import REWRITING
@@ -82,12 +85,15 @@ def plain_and_large():
 
 
 _THRESHOLDS = {
-    "exact.linkage._MOST_INLININGS": 2,
+    "exact.graphs._MOST_VERSIONS": 1,
     "exact.loops._MOVES_TO_EXPLORE": 4,
-    "exact.program._DEEPEST_CODE": 2,
     "exact.recursion._LONGEST_BITS": 8,
     "solve.bounding._MOST_SWEEPS": 3,
     "solve.evaluation._SHORT_BITS": 0,
+    "graph.codegen._DEEPEST_INDENT": 4,
+    "graph.explorer._MOST_SKIPPED": 1,
+    "graph.lowering._MOST_CALLS": 2,
+    "graph.passes.demand._MOST_CLASSES": 2,
     "pools.joint._MOST_TALLIES": 0,
 }
 
@@ -99,6 +105,23 @@ def as_if_graphs_were_large():
         for name, size in _THRESHOLDS.items():
             stack.enter_context(patch(f"oddsmith.{name}", size))
         yield
+
+
+@contextmanager
+def without_passes(passes):
+    token = PASSES.set(~passes)
+    try:
+        yield
+    finally:
+        PASSES.reset(token)
+
+
+def modes_for(source):
+    """A program with a loop, a `def` or a game also runs without one pass, picked by its text."""
+    if not re.search("repeat|def |best|m..imize", source):
+        return MODES
+    left_out = list(Pass)[crc32(source.encode()) % len(Pass)]
+    return [*MODES, update_wrapper(partial(without_passes, left_out), without_passes)]
 
 
 MODES = [
@@ -121,7 +144,7 @@ def agree(source, effort, **options):
     if any(sum(row.values()) < 1 for row in expected):  # its calls went deeper than that follows
         raise TooBig
     script = oddsmith.Script(oddsmith.parse(source))
-    for mode in MODES:
+    for mode in modes_for(source):
         try:
             with mode():
                 assert rows_of(script.run()) == expected, mode.__name__
@@ -145,7 +168,7 @@ def agree_within_bounds(source, effort):
         refused_alike(source, invalid.args, LOOSE)
         return False
     missing = 1 - sum(least.values())
-    for mode in MODES:
+    for mode in modes_for(source):
         try:
             with mode():
                 report = oddsmith.run(source, limits=LOOSE)

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from oddsmith.errors import Located
 from oddsmith.source import Span
 
+BLOCKS = "basic blocks:"
+
 
 class Step(NamedTuple):
     """How often a technique was used on a part of the text, and on how many states in all."""
@@ -42,6 +44,11 @@ account = _ACCOUNT.get
 def note(technique: str, states: int = 0, part: Span | None = None) -> None:
     if (kept := account()) is not None:
         kept.add(part or kept.part, technique, states)
+
+
+def note_blocks(printed: str, part: Span) -> None:
+    """Notes the basic blocks of a loop or a game, as a technique whose name has several lines."""
+    note(f"{BLOCKS}\n{printed}", part=part)
 
 
 class working_on:

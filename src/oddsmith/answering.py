@@ -15,6 +15,7 @@ from oddsmith.frontend.addresses import Address
 from oddsmith.frontend.plan import Experiment
 from oddsmith.frontend.shares import chances_in
 from oddsmith.games.game import Game, keeping_games
+from oddsmith.games.positions import Showing
 from oddsmith.games.strategy import Choice, choices
 from oddsmith.headroom import with_headroom
 from oddsmith.search import Candidate, Search
@@ -105,7 +106,8 @@ def observed(
     experiment: Experiment, solve: Callable[[Experiment], T], method: Method
 ) -> tuple[Answer[T], list[Game]]:
     explaining = accounting() if method.explain else nullcontext()
-    with explaining as account, keeping_games(literal=method.strategy) as games:
+    showing = Showing.POSITIONS if method.strategy else Showing.NOTHING
+    with explaining as account, keeping_games(showing) as games:
         odds = solve(experiment)
     root, steps = experiment.root, tuple(account.steps) if account else ()
     chances = () if is_random(root) else chances_in(root, partial(_gives_truths, games))
@@ -121,6 +123,6 @@ def _gives_truths(games: Sequence[Game], call: Span) -> bool:
 
 
 def replayed(experiment: Experiment, solve: Solver) -> list[Choice]:
-    with keeping_games(literal=True) as games:
+    with keeping_games(Showing.POSITIONS) as games:
         with_headroom(lambda: solve(experiment), lambda: n.nesting(experiment.output))
     return choices(experiment.label, games)

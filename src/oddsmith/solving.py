@@ -17,6 +17,7 @@ from oddsmith.errors import DoubtfulError, EvaluationError
 from oddsmith.exact.backend import odds_of, value_of
 from oddsmith.frontend.plan import Experiment, Parameters, Plan
 from oddsmith.games.game import keeping_games, several_games_are_shown
+from oddsmith.games.positions import Showing
 from oddsmith.headroom import with_headroom
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds
@@ -201,7 +202,7 @@ class Roller:
     def roll(self) -> Roll:
         if not self._plays:
             return self._tell({})
-        with keeping_games(literal=True):
+        with keeping_games(Showing.STORY):
             return self._tell({})
 
 

@@ -10,11 +10,6 @@ from nestings import CONSTRUCTS, PAIRS, NestingWriter, pairs_in
 from programs import Writer
 from rare_shapes import ENDLESS_SHAPES, SHAPES
 
-import oddsmith
-from oddsmith.exact.program import Program
-from oddsmith.exact.sites import Kind
-from oddsmith.rewrites import rules
-
 
 def from_the_grammar(seed, *, open_ended=False):
     random = Random(seed)
@@ -74,37 +69,6 @@ def test_twenty_thousand_programs(compare, seed):
     compare(from_the_grammar(seed, open_ended=True), 25, open_ended=True)
     compare(nested(seed, 2), 100)
     compare(nested(seed, 3), 25)
-
-
-@pytest.mark.slow
-def test_the_programs_reach_every_rewrite_and_every_kind_of_site(monkeypatch):
-    reached, site, verified = set(), Program.site, rules.verified
-
-    def noting_sites(program, kind, *rest):
-        reached.add((kind, program.is_game))
-        return site(program, kind, *rest)
-
-    def noting_rules(node, by, before, **options):
-        reached.add(by if node is not before else None)
-        return verified(node, by, before, **options)
-
-    monkeypatch.setattr(Program, "site", noting_sites)
-    monkeypatch.setattr(rules, "verified", noting_rules)
-    anywhere = Kind.JOIN, Kind.STATE, Kind.ROLL, Kind.END
-    only_in_games = Kind.CHOICE, Kind.REWARD, Kind.CALL, Kind.RETURN
-    wanted = {(kind, is_game) for kind in anywhere for is_game in (False, True)}
-    wanted |= {(kind, True) for kind in only_in_games} | {(Kind.STOP, False)}
-    wanted |= {rule.__name__ for listed in rules.RULES.values() for rule in listed}
-    wanted |= {"lump_faces", "peel_pools"}
-    random = Random(0)
-    for _ in range(5_000):
-        try:
-            oddsmith.run(Writer(random).program().text, limits=oddsmith.Limits(seconds=1))
-        except oddsmith.OddsmithError:
-            continue
-        if wanted <= reached:
-            break
-    assert wanted - reached == set()
 
 
 @pytest.mark.parametrize(

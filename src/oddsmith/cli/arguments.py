@@ -147,6 +147,7 @@ def _parser() -> _Parser:
     add("--jobs", type=_whole(1, _MOST_JOBS), metavar="N", help="spread the work over N processes")
     add("--seed", type=int, metavar="N", help="repeat a roll or a simulation")
     add("--explain", action="store_true", help="say which technique answered each part")
+    add("--blocks", action="store_true", help="explain, and list each compiled loop and game")
     add("--strategy", action="store_true", help="show what best play does at each choice")
     add("--show", metavar="NAMES", help="group a strategy's positions by these, as in a,b")
     add("--all-positions", action="store_true", help="show every row of a strategy")
@@ -184,6 +185,7 @@ def read_arguments(arguments: Sequence[str]) -> argparse.Namespace:
             parser.error(f"-o needs --format, or a file that ends in one of {' '.join(ENDINGS)}")
     options.format_is_given, options.format = bool(options.format), options.format or "text"
     options.strategy |= options.show is not None or options.all_positions
+    options.explain |= options.blocks
     options.interactive = options.interactive or not options.inputs
     if options.roll and (options.simulate or options.format != "text"):
         parser.error(

@@ -96,4 +96,4 @@ def asides(options: Namespace, report: Report[Distribution]) -> str:
     """What is to be said after the tables."""
     advice = None if options.format in WRITERS else strategy_in("text", options, report)
     strategy = f"\n{advice}\n" if advice else ""
-    return strategy + ("\n" + report.explanation() if options.explain else "")
+    return strategy + ("\n" + report.explanation(blocks=options.blocks) if options.explain else "")

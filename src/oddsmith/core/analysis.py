@@ -59,11 +59,13 @@ def _worked_out(node: Node) -> Facts:
     tick()
     read: set[Variable] = set()
     random = chooses = False
+    slow = isinstance(node, Loop)
     height = depth = 0
     for part in node.parts:
         if (own := facts(part)) is not _NOTHING:
             read |= own.reads
             random, chooses = random or own.is_random, chooses or own.chooses
+            slow |= own.may_be_slow
             height, depth = max(height, own.height), max(depth, own.depth)
 
     run: list[Procedure] = []
@@ -71,6 +73,7 @@ def _worked_out(node: Node) -> Facts:
         effect, use = node.operation.effect, node.operation.recipes
         random, chooses = random or effect >= Effect.ROLLS, chooses or effect is Effect.CHOOSES
         recipes = [part.procedure for part in node.parts if isinstance(part, Defer)]
+        slow |= use in (Recipes.PLAYED, Recipes.MEASURED)
         if use is Recipes.RELAYED and not recipes:
             depth = SHALLOW
         if use is Recipes.PLAYED:
@@ -79,13 +82,14 @@ def _worked_out(node: Node) -> Facts:
             run = recipes
     elif isinstance(node, (Call, Defer)):
         read |= node.procedure.facts.reads
+        slow |= node.procedure.facts.may_be_slow
         depth = SHALLOW if node.procedure.recursive else max(depth, node.procedure.facts.depth)
         run = [node.procedure] if isinstance(node, Call) else []
     else:
         read.difference_update(bound_by(node))
     for procedure in run:
         random, chooses = random or procedure.facts.is_random, chooses or procedure.facts.chooses
-    return Facts(frozenset(read), random, chooses, height + 1, min(depth, SHALLOW) + 1)
+    return Facts(frozenset(read), random, chooses, height + 1, min(depth, SHALLOW) + 1, slow)
 
 
 def summarise(procedures: Sequence[Procedure], *, in_order: bool = True) -> None:
@@ -113,13 +117,7 @@ def deferred(body: Node, *parameters: Variable) -> Defer:
 
 def is_quick(node: Node) -> bool:
     """Whether it is sure to end soon: it neither repeats, recurs nor looks at odds."""
-    return facts(node).depth <= SHALLOW and not any(
-        isinstance(part, Loop)
-        or (
-            isinstance(part, Apply) and part.operation.recipes in (Recipes.PLAYED, Recipes.MEASURED)
-        )
-        for part in walk(node)
-    )
+    return facts(node).depth <= SHALLOW and not facts(node).may_be_slow
 
 
 def is_a_pool(node: Node) -> bool:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from oddsmith.core import choices, operations
@@ -14,7 +15,7 @@ from oddsmith.core.clauses import with_ranks
 from oddsmith.core.ir import Apply, Constant, Effect, Gives, Node, Operation, Recipes, Result
 from oddsmith.errors import EvaluationError
 from oddsmith.maths.tail import Number, Tail, magnitude
-from oddsmith.model import lists, operators, questions
+from oddsmith.model import operators, questions
 from oddsmith.model.checks import items_of, number, whole
 from oddsmith.model.questions import Answer, Question
 from oddsmith.model.values import Value
@@ -65,14 +66,19 @@ def _asking(question: Question) -> Function:
     return Function(_POOL, lambda span, parts: _ask(span, parts[0], question))
 
 
-def _asking_a_face(name: str, question: Question, *, by_rank: bool) -> Function:
-    def present(face: Answer) -> Value:
-        if face is None:
-            hint = "Check `len(...) > 0` first; `keep highest` and `keep lowest` give 0 for none."
-            raise EvaluationError(f"`{name}` can be left with no dice here", hint=hint)
-        return face
+def _present(name: str, face: Answer) -> Value:
+    if face is None:
+        hint = "Check `len(...) > 0` first; `keep highest` and `keep lowest` give 0 for none."
+        raise EvaluationError(f"`{name}` can be left with no dice here", hint=hint)
+    return face
 
-    check = Operation("present", present)
+
+PRESENT = {name: Operation("present", partial(_present, name)) for name in ("min", "max", "mode")}
+"""For each function that picks a face: the check that there was one to pick."""
+
+
+def _asking_a_face(name: str, question: Question, *, by_rank: bool) -> Function:
+    check = PRESENT[name]
     return Function(_POOL, lambda span, p: Apply(span, check, _ask(span, p[0], question)), by_rank)
 
 
@@ -141,7 +147,7 @@ FUNCTIONS: dict[str, Function] = {
     "all": _asking(questions.ALL),
     "join": _applying(_VALUE, operations.JOIN_LISTS, variadic=True),
     "reverse": _on_values("reverse", lambda value: items_of(value, "`reverse`")[::-1]),
-    "put": _on_values("put", lists.put, 3),
+    "put": _applying(_VALUE * 3, operations.PUT),
     "mean": _applying((Takes.RECIPE,), MEAN),
     "median": _measuring("median"),
     "variance": _measuring("variance"),

@@ -1,10 +1,22 @@
-"""Which calls are tail calls."""
+"""Finds which calls are tail calls."""
 
 from __future__ import annotations
 
 from typing import TypeGuard
 
-from oddsmith.core.ir import Apply, Block, Branch, Call, Defer, Node, Procedure, Read, walk
+from oddsmith.core.ir import (
+    Apply,
+    Block,
+    Branch,
+    Call,
+    Defer,
+    Node,
+    Operands,
+    Procedure,
+    Read,
+    Recipe,
+    walk,
+)
 from oddsmith.core.operations import TOTAL_EARLY
 
 
@@ -41,3 +53,9 @@ def is_tail_recursive(procedure: Procedure) -> bool:
             if isinstance(node, Call | Defer) and member.plan in node.procedure.captures:
                 return False
     return True
+
+
+def all_but_the_plan(call: Recipe) -> Operands:
+    procedure = call.procedure
+    inputs = zip(procedure.parameters + procedure.captures, call.values, strict=True)
+    return tuple([value for variable, value in inputs if variable is not procedure.plan])

@@ -11,6 +11,7 @@ from oddsmith.core.operations import FOLLOW
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import check_length
 from oddsmith.model.checks import as_list
+from oddsmith.model.trays import Tray
 from oddsmith.model.values import Values
 
 
@@ -47,3 +48,11 @@ FOLLOW_A_CHOICE = replace(FOLLOW, effect=Effect.CHOOSES)
 BEST = Operation(
     "best", lambda pools, game: pools.best(game), recipes=Recipes.PLAYED, on_pools=True
 )
+
+# The steps of a `reroll any`. Each takes a tray first, which `model/trays.py` explains.
+TRAY = Operation("tray", Tray.of)
+WHOLE = Operation("whole", Tray.whole)
+KEEPS = Operation("keeps", Tray.keeps)
+IS_WHOLE = Operation("is whole", Tray.is_whole)
+THROW = Operation("throw", Tray.with_one_more, effect=Effect.ROLLS)
+HAND = Operation("hand", lambda tray, part: tray.hand(part), Gives.POOL)

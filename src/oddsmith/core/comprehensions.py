@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import cast
 
 from oddsmith.core.backend import Pools
@@ -154,3 +155,5 @@ def _per_face(
 ITEM_BY_RANK = Operation("item by rank", _item_by_rank, on_pools=True)
 MAP = Operation("map", _map, Gives.POOL, on_pools=True)
 PER_FACE = Operation("per face", _per_face, Gives.POOL, on_pools=True)
+MAP_THEN_ASK = replace(MAP, name="map, then ask", gives=Gives.VALUE)
+PER_FACE_THEN_ASK = replace(PER_FACE, name="per face, then ask", gives=Gives.VALUE)

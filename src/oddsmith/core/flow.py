@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
-from oddsmith.core.analysis import is_random, reads
+from oddsmith.core.analysis import is_random, may_be_pool, reads
 from oddsmith.core.functions import APPLIED, RECIPE_AT, STAT_BLOCK
 from oddsmith.core.ir import (
     Apply,
@@ -15,6 +15,7 @@ from oddsmith.core.ir import (
     Constant,
     Defer,
     Each,
+    Effect,
     Loop,
     Node,
     Read,
@@ -23,6 +24,7 @@ from oddsmith.core.ir import (
     Variable,
     walk,
 )
+from oddsmith.core.trees import operands
 from oddsmith.limits import tick
 
 _CALLS_REMEMBERED = 4
@@ -110,3 +112,18 @@ class Flow:
                 seen |= further
                 waiting += further
         return {variable for variable in seen if any(map(is_random, self._inputs[variable]))}
+
+
+def needs_origins(root: Node) -> bool:
+    """Whether dice can be rolled again within the node, or can leave it.
+
+    If not, a hand need not remember which die shows which face.
+    """
+    for node in walk(root):
+        if operands(node, APPLIED)[2:]:
+            return True
+        if isinstance(node, Apply) and node.operation.passes_dice_on:
+            if node.operation.effect >= Effect.ROLLS:
+                return True
+    ends = Flow(root).origins([root])
+    return any(may_be_pool(node) for node in ends if isinstance(node, (Apply, Read, Sum)))

@@ -58,6 +58,8 @@ class Facts(NamedTuple):
     """How deeply its parts are nested."""
     depth: int = 1
     """The same, counting into the procedures that it calls."""
+    may_be_slow: bool = False
+    """Whether it has a loop in it, or looks at the odds of something."""
 
 
 class Procedure:

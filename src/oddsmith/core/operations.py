@@ -125,6 +125,7 @@ POOL_OF_LISTS = Operation(
 JOIN_LISTS = Operation("join", lists.joined_lists)
 RANGE = Operation("range", lists.listed_range)
 INDEX = Operation("index", lists.item_at)
+PUT = Operation("put", lists.put)
 UNPACK = Operation("unpack", lists.unpacked)
 UNPACK_EACH = Operation(
     "unpack each", lambda items, n: tuple([lists.unpacked(i, n) for i in items])

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import cast
 
 from oddsmith.accounts import account, working_on
-from oddsmith.core.analysis import is_random, reads
+from oddsmith.core.analysis import facts, is_random, reads
 from oddsmith.core.backend import Invoke
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import (
@@ -51,6 +51,9 @@ class Exact:
         self.pools = ExactPools(self.compiler)
 
     def build(self, node: Node, parts: Sequence[Code]) -> Code:
+        if isinstance(node, Each) and facts(node.parts[0]).height > 2 and reads(node.parts[0]):
+            # An inner `for` goes through the same computed list for every item of the outer one.
+            parts = [self.remembered(node.parts[0], parts[0]), *parts[1:]]
         if not is_random(node):
             return self.compiler.definite(node, parts)
         parts = [self._shared(node, *part) for part in zip(node.parts, parts, strict=True)]

@@ -1,8 +1,7 @@
-"""The graph of a game, as best play sees it."""
+"""Presents the graph of a game to its solver: who moves at each node, and what is earned there."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
 from typing import cast
@@ -10,13 +9,14 @@ from typing import cast
 from oddsmith.accounts import note
 from oddsmith.core.ir import Marker, Node, Operand, Operands, Recipe, plain_value
 from oddsmith.errors import EvaluationError, LimitError
-from oddsmith.exact.graph import Graph
-from oddsmith.exact.program import Program
+from oddsmith.exact.graphs import Builder, suggesting_symmetry
 from oddsmith.exact.refining import refined
-from oddsmith.exact.sites import Kind, Register
 from oddsmith.games.positions import Move, Position, open_ended
+from oddsmith.graph.blocks import Choose, End, Reward, Roll, Step
+from oddsmith.graph.explorer import Graph
+from oddsmith.graph.options import Options, WrongGuess
 from oddsmith.limits import budget, tick
-from oddsmith.maths.odds import Odds, sure
+from oddsmith.maths.odds import Odds
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Number, Tail
 from oddsmith.model.operators import multiply
@@ -27,28 +27,31 @@ from oddsmith.pools.lazy import LazyPool
 from oddsmith.solve.chain import END, NO_MOVES
 from oddsmith.source import Span
 
-_TAKING_ODDS = Kind.ROLL, Kind.CHOICE, Kind.REWARD, Kind.END
-
 
 class GraphBoard:
     def __init__(self, graph: Graph, body: Node) -> None:
         self.graph, self.chain, self.body = graph, graph.chain, body
-        self.sides = [0] * len(graph.sites)
+        self.sides = [0] * len(graph.keys)
         self.rewards: dict[int, Odds[Amount]] = {}
         self.secrets: dict[int, int] = {}
         reward = cache(self._reward)
-        for node, site in enumerate(graph.sites):
-            if site.kind is Kind.CHOICE:
-                self.sides[node] = -1 if site.opposed else 1
-                if site.move is Move.SECRET:
+        for node, home in enumerate(graph.homes):
+            instruction = home.site.instruction
+            if type(instruction) is Choose:
+                self.sides[node] = -1 if instruction.opposed else 1
+                if instruction.move is Move.SECRET:
                     pairs = [graph.tables.items[pair] for pair in self._ways(node)[0]]
                     self.secrets[node] = len({second for _, second in pairs})
                 # A tail stands for many outcomes, and the player would know which it is.
-                if graph.tables.has_tails and any(type(v) is Tail for _, v in graph.held(node)):
-                    raise open_ended(site.span)
-            elif site.kind is Kind.REWARD or site.kind is Kind.END:
-                is_whole = site.kind is Kind.END and site.scale == 1
-                self.rewards[node] = reward(graph.keys[node][-1], None if is_whole else site.scale)
+                if graph.tables.has_tails and self._holds_a_tail(node):
+                    raise open_ended(instruction.span)
+            elif type(instruction) is Reward or type(instruction) is End:
+                is_whole = type(instruction) is End and instruction.scale == 1
+                scale = None if is_whole else instruction.scale
+                self.rewards[node] = reward(graph.keys[node][-1], scale)
+
+    def _holds_a_tail(self, node: int) -> bool:
+        return any(Tail in map(type, held.values()) for _, held in self.graph.call_stack(node))
 
     def _reward(self, number: int, scale: Number | None) -> Odds[Amount]:
         tick()
@@ -64,64 +67,71 @@ class GraphBoard:
 
     def position(self, node: int) -> Position:
         graph, names = self.graph, dict[str, Operand]()
-        site = graph.sites[node]
-        held, called = list(graph.held(node))[::-1], dict[Register, str]()
-        for register, value in held:
-            name = register.name
-            while name in names:
-                name += "'"
-            if register.name and not isinstance(value, Recipe | Tail | LazyPool | Marker | None):
-                names[name], called[register] = value, name
-        values, weights = self.outcomes(node), self._ways(node)[1]
-        if site.tray and isinstance(tray := dict(held)[site.tray], Tray):
-            values = _as_faces(tray, cast("tuple[int, ...]", values), site.kind)
-        listing, sources = [
-            [called[register] for register in own if register in called]
-            for own in (site.listing, site.sources)
-        ]
-        return Position(
-            site.span, names, site.opposed, values, weights, site.move, listing, sources
+        listing, sources = list[str](), list[str]()
+        for site, carried in reversed(list(graph.call_stack(node))):
+            shown, values = site.instruction.shown, graph.shown(site, carried)
+            if shown and graph.program.options.showing and not isinstance(site.instruction, Step):
+                pairs = list(zip(shown.names, values, strict=True))
+            else:  # only an error asks for this position, so the names that are left will do
+                shown, pairs = None, [(register.name, value) for register, value in carried.items()]
+            for index, (name, value) in enumerate(pairs):
+                if name and not isinstance(value, Recipe | Tail | LazyPool | Marker | None):
+                    while name in names:
+                        name += "'"
+                    names[name] = value
+                    listing += [name] * bool(shown and index in shown.listing)
+                    sources += [name] * bool(shown and index in shown.sources)
+        instruction, outcomes = site.instruction, self.outcomes(node)
+        move = instruction.move if isinstance(instruction, (Roll, Choose)) else Move.PLAIN
+        if move is Move.REROLL:
+            tray, parts = cast("Tray", values[0]), cast("tuple[int, ...]", outcomes)
+            outcomes = _as_faces(tray, parts, is_a_roll=isinstance(instruction, Roll))
+        opposed, weights = (
+            isinstance(instruction, Choose) and instruction.opposed,
+            self._ways(node)[1],
         )
+        return Position(instruction.span, names, opposed, outcomes, weights, move, listing, sources)
 
     def outcomes(self, node: int) -> Operands:
         """The values that the node's roll can give, or the options of its choice."""
         return tuple([self.graph.tables.values[number] for number in self._ways(node)[0]])
 
     def _ways(self, node: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        kind, tables = self.graph.sites[node].kind, self.graph.tables
-        if kind in _TAKING_ODDS:
-            return tables.odds.things[self.graph.keys[node][-1]][:2]
+        if isinstance(self.graph.site(node).instruction, (Roll, Choose, Reward, End)):
+            return self.graph.tables.odds.things[self.graph.keys[node][-1]][:2]
         return (), ()
 
     def following(self, node: int, place: int) -> int:
         return self.graph.following(node, self._ways(node)[0][place])
 
 
-def _as_faces(tray: Tray, parts: tuple[int, ...], kind: Kind) -> Values:
-    """Of each die that can be thrown; or of what is picked up, where the first part keeps all."""
-    if kind is Kind.ROLL:
+def _as_faces(tray: Tray, parts: tuple[int, ...], *, is_a_roll: bool) -> Values:
+    """Returns the faces that a thrown die can show, or the faces that each option picks up."""
+    if is_a_roll:
         return tray.faces_thrown(parts)
     return tuple([tray.faces(parts[0] - part, parts[0]) for part in parts])
 
 
-def board_of(
-    recipe: Recipe, program: Callable[[bool], Program], graph_of: Callable[[Program], Graph]
-) -> GraphBoard:
-    """`program` makes an empty one, which is a probe if it is told so."""
-    unresolved: list[Span] = []
+def board_of(recipe: Recipe, options: Options, builder: Builder) -> GraphBoard:
+    """Compiles the game and explores all of it. No probability may be left unresolved."""
+    body, unresolved = recipe.procedure.body, list[Span]()
 
-    def explored(*, probe: bool) -> Graph:
-        lowered = program(probe)
-        head = lowered.game(recipe)
-        if lowered.counting and not probe:
-            _refuse_endless_counting(explored(probe=True))
-        graph = graph_of(lowered)
-        graph.begin(head, sure(()))
-        graph.chain.explore()
+    def explored(options: Options) -> Graph:
+        program = builder.program(body.span, lambda lowering: lowering.game(recipe), options)
+        if program.counts_without_limit and not options.is_probe:
+            _refuse_endless_counting(explored(options._replace(is_probe=True)))
+        graph = builder.graph(program, body, {})
+        try:
+            graph.enter(program.main, ())
+            with suggesting_symmetry(lambda: graph.holds_lists):
+                graph.chain.explore()
+        except WrongGuess as wrong:
+            assert wrong.culprit in options.passes
+            return explored(options._replace(passes=options.passes & ~wrong.culprit))
         return graph
 
     def attempt() -> Graph:
-        graph = explored(probe=False)
+        graph = explored(options)
         if leak := _leak(graph):
             unresolved.append(leak)
             raise Undecided(0)
@@ -145,21 +155,23 @@ def board_of(
 
 
 def _leak(graph: Graph) -> Span | None:
-    """Where some probability is unresolved."""
-    for node, (row, site) in enumerate(zip(graph.chain.rows, graph.sites, strict=True)):
+    """Returns a place where some probability is unresolved, if there is one."""
+    for node, (row, home) in enumerate(zip(graph.chain.rows, graph.homes, strict=True)):
+        instruction = home.site.instruction
         if row is NO_MOVES and graph.chain.heights[node] != END:
-            return site.span
-        if site.kind is Kind.ROLL and sum(row[1]) != row[2]:
-            return site.span
-        if site.kind is Kind.REWARD or site.kind is Kind.END:
+            return instruction.span
+        if type(instruction) is Roll and sum(row[1]) != row[2]:
+            return instruction.span
+        if type(instruction) is Reward or type(instruction) is End:
             _, weights, total = graph.tables.odds.things[graph.keys[node][-1]]
             if sum(weights) != total:
-                return site.span
+                return instruction.span
     return None
 
 
 def _refuse_endless_counting(probe: Graph) -> None:
     """Steps that are part of a position must not be able to grow for ever."""
     for members in probe.chain.cycles():
-        for site in {probe.sites[node] for node in members}.intersection(probe.program.counting):
-            raise open_ended(site.span)
+        for step in [probe.site(node).instruction for node in members]:
+            if isinstance(step, Step) and step.counts_without_limit:
+                raise open_ended(step.span)

@@ -1,4 +1,11 @@
-"""The odds of a loop or a tail recursion, from its graph."""
+"""Finds the odds of a loop or a tail recursion from its graph, with the solver that fits it.
+
+| The loop                        | The method                                                |
+|---------------------------------|-----------------------------------------------------------|
+| has a `limit`                   | a walk of that many steps                                 |
+| has finitely many states        | the chain's equations, or a walk if `steps` is read       |
+| seems to have no last state     | a walk, until what is still moving is within the tolerance|
+"""
 
 from __future__ import annotations
 
@@ -11,28 +18,29 @@ from typing import TypeAlias, cast
 
 from oddsmith.accounts import note
 from oddsmith.core.analysis import reads
+from oddsmith.core.calls import all_but_the_plan
 from oddsmith.core.ir import (
     Code,
     Frame,
     Loop,
     Node,
-    Operand,
     Operands,
+    Procedure,
     Recipe,
     Result,
+    bound_by,
     in_sequence,
 )
 from oddsmith.errors import LimitError
-from oddsmith.exact.continuations import Add
-from oddsmith.exact.graph import Graph
+from oddsmith.exact.graphs import Shared, Versions
 from oddsmith.exact.horizons import horizon, size_of
-from oddsmith.exact.leaves import gives_several, is_plain_loop
-from oddsmith.exact.loop_sites import outermost_loop
-from oddsmith.exact.plans import all_but_the_plan
 from oddsmith.exact.pools import ExactPools
-from oddsmith.exact.program import Program
 from oddsmith.exact.refining import still_unresolved
-from oddsmith.exact.sites import Site
+from oddsmith.graph.blocks import Step
+from oddsmith.graph.explorer import Graph
+from oddsmith.graph.lowering import has_a_limit, reads_steps
+from oddsmith.graph.operands import gives_a_collection
+from oddsmith.graph.options import Pass, WrongGuess
 from oddsmith.maths.odds import Odds, as_odds, either, simplest, sure
 from oddsmith.maths.precision import precision
 from oddsmith.maths.tail import Tail, remainder
@@ -40,161 +48,230 @@ from oddsmith.solve.absorption import endings, moments, visits_by_end
 from oddsmith.solve.chain import END, STATE, Chain
 from oddsmith.solve.elimination import TooLarge
 from oddsmith.solve.quotient import quotient
-from oddsmith.solve.walks import Moment, Tally, walk
+from oddsmith.solve.walks import EndlessStep, Moment, Tally, walk
 
-# A loop with fewer moves than this is found to be finite, whatever its horizon.
 _MOVES_TO_EXPLORE = 40_000
+"""A loop with fewer moves than this is explored in full before any guess that it is endless."""
 _EXPLORED_PER_STEP = 16
+"""While an endless-looking loop is walked, each step explores this many more moves, in case the
+graph turns out to be finite after all."""
 
 _Stop: TypeAlias = "tuple[int, int | Tail]"
-"""The node at which a walk ends, and its steps, or 0 if nothing reads those."""
+"""The node at which the loop ends, and its steps, or 0 if nothing reads those."""
 
 
 def loop(node: Loop, pools: ExactPools, parts: Sequence[Code]) -> Code:
-    start, limit, _, _, result = parts
-    read = reads(node.parts[-1])
-    kept = in_sequence(read.intersection(node.pattern.variables))
-    places = [node.pattern.variables.index(variable) for variable in kept]
+    start, limit, *_ = parts
+    outer = in_sequence(
+        {v for part in node.parts[2:] for v in reads(part)}.difference(bound_by(node))
+    )
+    names = [variable.name for variable in node.pattern.variables]
+    versions = Versions(node, names, outer, lambda by, *given: by.loop(node, *given), pools)
 
-    @cache
-    def lowered() -> tuple[Program, Site]:
-        program = pools.program()
-        return program, outermost_loop(program, node)
+    def run(frame: Frame) -> Result:
+        first, limits = as_odds(start(frame)), cast("Odds[int]", as_odds(limit(frame)))
+        starts = first.then(lambda s: cast("Operands", s if node.pattern.unpacks else (s,)))
 
-    def run(outer: Frame) -> Result:
-        program, head = lowered()
-        first, limits = as_odds(start(outer)), as_odds(limit(outer))
+        def solve(shared: Shared) -> Result:
+            visit = _Visit(shared, node, starts, pools)
+            try:
+                if has_a_limit(node):
+                    stops = visit.to_a_limit(limits, counts=reads_steps(node))
+                elif reads_steps(node):
+                    # A list cannot hold a tail, so the equations for each end would be in vain.
+                    is_a_list = reads(node.parts[-1]) != {node.steps} and gives_a_collection(
+                        node.parts[-1]
+                    )
+                    stops = visit.with_steps(wants_tails=not is_a_list)
+                else:
+                    stops = visit.without_steps()
+            except EndlessStep:
+                raise WrongGuess(Pass.INNER_LOOPS) from None
+            return visit.results(stops, node if reads_steps(node) else None)
 
-        def begun() -> Graph:
-            graph = pools.graph(program, node, outer)
-            states = first.then(graph.tables.landed)
-            graph.begin(
-                head, states.then(lambda s: cast("Operands", s if node.pattern.unpacks else (s,)))
-            )
-            return graph
-
-        def view(number: int) -> Operands:
-            values = graph.taken(number)
-            return tuple([values[i] for i in places]) if graph.sites[number] is head else values
-
-        def outcome(stop: tuple[Operands, int | Tail]) -> Result:
-            values, steps = stop
-            frame = outer | dict(zip(kept, values, strict=True))
-            frame[node.steps] = steps.named() if isinstance(steps, Tail) else steps
-            return result(frame)
-
-        counts = node.steps in read
-        if None not in limits.weights:
-            graph = begun()
-            stops = _walked_to_a_limit(graph.chain, cast("Odds[int]", limits), counts=counts)
-        else:
-            graph = _explored(begun, node, [outer[v] for v in reads(node)], pools)
-            if is_plain_loop(node):
-                return _results(graph)
-            # A list cannot hold a tail, so the equations for each end would be solved in vain.
-            wants_tails = not kept or not gives_several(node.parts[-1])
-            stops = _stops(graph, counts=True, wants_tails=wants_tails)
-        return simplest(stops.then(lambda stop: (view(stop[0]), stop[1])).then(outcome))
+        return versions.solved(frame, starts, solve) if starts.weights else first
 
     return run
 
 
-def tail_calls(first: Recipe, program: Program, pools: ExactPools) -> Result:
-    """Of a tail-recursive procedure."""
-    procedure = first.procedure
-    head = program.procedure(procedure, Add())
+class TailCalls:
+    """The calls of a tail-recursive procedure, as the steps of a loop."""
 
-    def begun() -> Graph:
-        graph = pools.graph(program, first.procedure.body, {})
-        graph.begin(head, sure(all_but_the_plan(first)))
-        return graph
-
-    return _results(_explored(begun, first.procedure.body, [], pools))
-
-
-def _results(graph: Graph) -> Result:
-    ends = _stops(graph, counts=False).then(lambda stop: graph.keys[stop[0]][-1])
-    return simplest(ends.then(graph.tables.result))
-
-
-def _explored(
-    begun: Callable[[], Graph], root: Node, held: list[Operand], pools: ExactPools
-) -> Graph:
-    """All of the graph, unless it looks endless."""
-    graph = begun()
-    first = [value for node in graph.chain.start.weights for value in graph.taken(node)]
-    if (root, *first, *held) in pools.endless or graph.chain.explore(_MOVES_TO_EXPLORE):
-        return graph
-    _refuse_traps(graph, graph.chain)
-    size = cache(lambda number: size_of(graph.tables.values[number]))
-    try:
-        graph.chain.explore_within(
-            lambda node: (
-                max(map(size, graph.keys[node]), default=0)
-                if graph.chain.heights[node] == STATE
-                else None
-            ),
-            horizon(root, [*first, *held], pools.compiler),
+    def __init__(self, procedure: Procedure, pools: ExactPools) -> None:
+        self._procedure, self._pools = procedure, pools
+        self._names = [v.name for v in procedure.parameters if v is not procedure.plan]
+        self._versions = Versions(
+            procedure.body,
+            self._names,
+            procedure.captures,
+            lambda by, *given: by.tail_calls(procedure, *given),
+            pools,
         )
-    except LimitError as error:
-        if error.limit not in ("states", "megabytes"):
-            raise
-        graph = begun()
-    if not graph.chain.explore(0):
-        pools.endless.add((root, *first, *held))
-    return graph
+
+    def _inputs(self, first: Recipe) -> tuple[Frame, Odds[Operands]]:
+        values, count = all_but_the_plan(first), len(self._names)
+        return dict(zip(self._procedure.captures, values[count:], strict=True)), sure(
+            values[:count]
+        )
+
+    def lands_dice(self, first: Recipe) -> bool:
+        return self._versions.program(*self._inputs(first)).lands_dice
+
+    def result(self, first: Recipe) -> Result:
+        frame, starts = self._inputs(first)
+
+        def solve(shared: Shared) -> Result:
+            visit = _Visit(shared, self._procedure.body, starts, self._pools)
+            return visit.results(visit.without_steps(), None)
+
+        return self._versions.solved(frame, starts, solve)
 
 
-def _stops(graph: Graph, *, counts: bool, wants_tails: bool = False) -> Odds[_Stop]:
-    chain = graph.chain
-    if not chain.explore(0) and (stops := _walked_while_open(graph, counts=counts)):
-        return stops
-    note("a graph of rolls", graph.states)
-    if not counts:
-        _refuse_traps(graph, chain)
-        return endings(chain).then(lambda node: (node, 0))
-    chain = quotient(chain)
-    _refuse_traps(graph, chain)
-    note("a walk, step by step", len(chain.components()))
-    return _walked(chain, wants_tails=wants_tails)
+class _Visit:
+    """One use of a graph, from some starts."""
 
+    def __init__(
+        self, shared: Shared, root: Node, starts: Odds[Operands], pools: ExactPools
+    ) -> None:
+        self._shared, self._root, self._starts, self._pools = shared, root, starts, pools
+        self._states_before = shared.graph.states
+        self._begin(shared.graph)
 
-def _refuse_traps(graph: Graph, chain: Chain) -> None:
-    """Names the first state of the outermost loop that is caught."""
-    if trap := [node for node in chain.trap() if graph.sites[node].stuck]:
-        node = min(trap, key=lambda node: (graph.sites[node].serial, node))
-        stuck = graph.sites[node].stuck
-        assert stuck
-        raise stuck(graph.taken(node))
+    def _begin(self, graph: Graph) -> None:
+        self._graph, self._chain = graph, graph.chain
+        self._original: Callable[[int], int] = int
+        """Leads from a node of `_chain` to the same node of the graph."""
+        starts = self._starts
+        if len(next(iter(starts.weights))) == 1:  # only a state that is not a list can hold dice
+            starts = starts.then(lambda s: as_odds(graph.tables.landed(s[0])).then(lambda v: (v,)))
+        self._landed = starts
+        graph.chain.begin_at(starts.then(lambda state: graph.enter(graph.program.main, state)))
 
+    def _note(self, technique: str) -> None:
+        note(technique, max(self._graph.states - self._states_before, 0))
 
-def _walked_to_a_limit(chain: Chain, limits: Odds[int], *, counts: bool) -> Odds[_Stop]:
-    tally = Tally(counts=counts)
-    tally.follow_to_a_limit(chain.start, walk(chain, chain.start), limits, lambda node: node)
-    note("a walk, step by step", chain.heights.count(STATE))
-    return tally.odds()
+    def results(self, stops: Odds[_Stop], counted: Loop | None) -> Result:
+        graph = self._graph
+        if counted is None:
+            return simplest(
+                stops.then(lambda s: graph.keys[self._original(s[0])][-1]).then(graph.tables.result)
+            )
 
+        @cache
+        def ending(node: int) -> tuple[Code, Frame]:
+            site, carried = next(graph.call_stack(self._original(node)))
+            expression = site.instruction.expression
+            code = self._pools.compiler.compile(expression.node)
+            return code, graph.frame(expression, carried, {counted.steps: 0})
 
-def _walked_while_open(graph: Graph, *, counts: bool) -> Odds[_Stop] | None:
-    """Until little enough is still moving. None if all the states turn up on the way."""
-    chain, tally = graph.chain, Tally(counts=counts)
+        def result(stop: _Stop) -> Result:
+            (code, frame), steps = ending(stop[0]), stop[1]
+            return code(
+                frame | {counted.steps: steps.named() if isinstance(steps, Tail) else steps}
+            )
 
-    def while_open() -> Iterator[Moment]:
-        checked = graph.states
-        for moment in walk(chain, chain.start):
-            if chain.explore(_EXPLORED_PER_STEP):
-                return
-            if graph.states > 2 * checked:
-                _refuse_traps(graph, chain)
-                checked = graph.states
-            yield moment
+        return simplest(stops.then(result))
 
-    _follow(tally, while_open(), is_endless=True)
-    if chain.explore(0):
+    def to_a_limit(self, limits: Odds[int], *, counts: bool) -> Odds[_Stop]:
+        tally, chain, shared = Tally(counts=counts), self._chain, self._shared
+        # Recording a walk takes memory, which is worth it only for a loop that is used again.
+        moments = (
+            shared.walks.recorded(chain, chain.start) if shared.uses else walk(chain, chain.start)
+        )
+        tally.follow_to_a_limit(chain.start, moments, limits, self._graph.at_the_limit)
+        self._note("a walk, step by step")
+        return tally.odds()
+
+    def without_steps(self) -> Odds[_Stop]:
+        if stops := self._unless_finite(counts=False):
+            return stops
+        self._refuse_traps(self._chain)
+        return endings(self._chain).then(lambda node: (node, 0))
+
+    def with_steps(self, *, wants_tails: bool) -> Odds[_Stop]:
+        """If the loop can go on for ever, what the walk leaves is a tail with exact moments."""
+        if stops := self._unless_finite(counts=True):
+            return stops
+        self._refuse_traps(chain := quotient(self._chain))
+        note("a walk, step by step", len(chain.components()))
+        tally, recurs = Tally(counts=True), bool(chain.cycles())
+        _follow(tally, walk(chain, chain.start, may_round=recurs), is_endless=recurs)
+        odds = tally.odds()
+        if odds.mass < odds.total and wants_tails and not chain.leaks:
+            with suppress(TooLarge):
+                return either(odds, *_tails(chain, odds, tally.exact_steps))
+        return odds
+
+    def _unless_finite(self, *, counts: bool) -> Odds[_Stop] | None:
+        """Walks a graph that looks endless. Otherwise, closes the chain and returns None."""
+        self._explore()
+        if not self._chain.explore(0) and (stops := self._walked_while_open(counts=counts)):
+            self._shared.is_reusable = False
+            return stops
+        self._note("a graph of rolls")
+        if self._shared.uses:
+            self._chain, nodes = self._chain.reachable_from(self._chain.start)
+            self._original = nodes.__getitem__
         return None
-    _refuse_traps(graph, chain)
-    note("a walk, step by step", graph.states)
-    return tally.odds()
+
+    def _explore(self) -> None:
+        """Explores all of the graph, unless its states grow beyond a guess at their size."""
+        graph, pools, chain = self._graph, self._pools, self._chain
+        given = [
+            *[v for state in self._landed.weights for v in state],
+            *graph.tables.outer.values(),
+        ]
+        if (self._root, *given) in pools.endless or chain.explore(_MOVES_TO_EXPLORE):
+            return
+        self._refuse_traps(chain)
+        size = cache(lambda index: size_of(graph.tables.values[index]))
+
+        def size_of_a_state(node: int) -> int | None:
+            is_a_state = isinstance(graph.site(node).instruction, Step)
+            return max(map(size, graph.keys[node]), default=0) if is_a_state else None
+
+        try:
+            chain.explore_within(size_of_a_state, horizon(self._root, given, pools.compiler))
+        except LimitError as error:
+            if self._shared.uses or error.limit not in ("states", "megabytes"):
+                raise
+            self._shared.graph = pools.graph(graph.program, self._root, graph.tables.outer)
+            self._begin(self._shared.graph)
+        if not self._chain.explore(0):
+            pools.endless.add((self._root, *given))
+
+    def _walked_while_open(self, *, counts: bool) -> Odds[_Stop] | None:
+        """Walks until little enough is still moving. Returns None if all states turn up first."""
+        graph, chain, tally = self._graph, self._chain, Tally(counts=counts)
+
+        def while_open() -> Iterator[Moment]:
+            checked = graph.states
+            for moment in walk(chain, chain.start):
+                if chain.explore(_EXPLORED_PER_STEP):
+                    return
+                if graph.states > 2 * checked:
+                    self._refuse_traps(chain)
+                    checked = graph.states
+                yield moment
+
+        _follow(tally, while_open(), is_endless=True)
+        if chain.explore(0):
+            return None
+        self._refuse_traps(chain)
+        self._note("a walk, step by step")
+        return tally.odds()
+
+    def _refuse_traps(self, chain: Chain) -> None:
+        """Raises an error that names the first state, of the outermost loop, that never ends."""
+        graph = self._graph
+        for node in sorted(map(self._original, chain.trap()), key=self._outermost_first):
+            site, carried = next(graph.call_stack(node))
+            if isinstance(step := site.instruction, Step) and step.stuck:
+                raise step.stuck(graph.shown(site, carried))
+
+    def _outermost_first(self, node: int) -> tuple[int, int]:
+        site = self._graph.site(node)
+        return site.code.order[site.block], node
 
 
 def _follow(tally: Tally, moments: Iterator[Moment], *, is_endless: bool) -> None:
@@ -205,19 +282,8 @@ def _follow(tally: Tally, moments: Iterator[Moment], *, is_endless: bool) -> Non
         raise still_unresolved(error, (last.left, last.total) if last else None) from None
 
 
-def _walked(chain: Chain, *, wants_tails: bool) -> Odds[_Stop]:
-    """Of a closed chain. If it can go on for ever, what is left is a tail with exact moments."""
-    tally, recurs = Tally(counts=True), bool(chain.cycles())
-    _follow(tally, walk(chain, chain.start, may_round=recurs), is_endless=recurs)
-    odds = tally.odds()
-    if odds.mass < odds.total and wants_tails and not chain.leaks:
-        with suppress(TooLarge):
-            return either(odds, *_tails(chain, odds, tally.exact_steps))
-    return odds
-
-
 def _tails(chain: Chain, listed: Odds[_Stop], fewest_steps: int) -> Iterator[Odds[_Stop]]:
-    """For each end, the walks that take too many steps to be listed, as one `Tail` of steps."""
+    """For each end, yields the walks that are not listed as one `Tail` of steps."""
     variance, by_end = precision().wants_variance, defaultdict[int, dict[int, int]](dict)
     for (end, steps), weight in listed.weights.items():
         by_end[end][cast("int", steps)] = weight

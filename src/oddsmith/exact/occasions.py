@@ -21,9 +21,10 @@ from oddsmith.exact.boards import GraphBoard
 from oddsmith.exact.plans import without_plans
 from oddsmith.exact.pools import ExactPools
 from oddsmith.exact.refining import refined
-from oddsmith.exact.retracing import Held, Leaf, Retracer
 from oddsmith.exact.routes import Use, Uses, routes
 from oddsmith.games.game import Game, games_so_far
+from oddsmith.graph.blocks import End, Reward, Roll
+from oddsmith.graph.tracing import Leaf, Tracer
 from oddsmith.limits import budget, tick
 from oddsmith.maths.odds import Odds
 from oddsmith.solve.elimination import TooLarge, solve_linear
@@ -149,17 +150,18 @@ def _leaves_that_play(game: Game, compiler: Compiler) -> Iterator[tuple[Leaf, fl
         seen.append(leaf)
         return cast("Operand", compiler.compile(leaf.node)(leaf.frame))
 
-    retracer, visits = Retracer(board.graph, work_out), game.visits()
-    nodes, held = [0], {0: Held()}
+    tracer, visits = Tracer(board.graph.program, work_out), game.visits()
+    nodes, stops = [0], {0: tracer.start()}
     for node in nodes:
         tick()
         outcomes: Operands = board.outcomes(node) or (None,)
         for place, target, chance in game.moves(node):
             seen.clear()
-            values = retracer.step(node, held[node], outcomes[place], target)
+            stop = tracer.after(stops[node], outcomes[place])
             # Rolls with equal odds share a node, so a roll is counted on the move that leads to it.
-            seen.extend([value for value in values[-1:] if isinstance(value, Leaf)])
+            if isinstance(stop.site.instruction, (Roll, Reward, End)):
+                seen.append(stop.leaf())
             yield from [(leaf, visits[node] * chance) for leaf in seen if plays(leaf.node)]
-            if target not in held:
+            if target not in stops:
                 nodes.append(target)
-                held[target] = values
+                stops[target] = stop

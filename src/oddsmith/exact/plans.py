@@ -41,12 +41,6 @@ def with_plan(call: Recipe, plan: Plan | None) -> Operands:
     return *call.values[:place], plan, *call.values[place + 1 :]
 
 
-def all_but_the_plan(call: Recipe) -> Operands:
-    procedure = call.procedure
-    inputs = zip(procedure.parameters + procedure.captures, call.values, strict=True)
-    return tuple([value for variable, value in inputs if variable is not procedure.plan])
-
-
 def without_plans(recipe: Recipe) -> Recipe:
     """For whatever needs the recipe's whole odds, wherever its caller may be cut short."""
     values = [without_plans(v) if isinstance(v, Recipe) else v for v in recipe.values]

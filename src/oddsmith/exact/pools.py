@@ -7,18 +7,21 @@ from typing import cast
 
 from oddsmith.accounts import note
 from oddsmith.core.compiler import Compiler
+from oddsmith.core.flow import needs_origins
 from oddsmith.core.ir import Frame, Node, Operand, Operands, Recipe, Result
 from oddsmith.core.operations import settle, total_early
 from oddsmith.errors import EvaluationError
 from oddsmith.exact.boards import board_of
-from oddsmith.exact.graph import Graph
-from oddsmith.exact.leaves import needs_origins
+from oddsmith.exact.graphs import Shelf, suggesting_symmetry
 from oddsmith.exact.measures import MEASURES
 from oddsmith.exact.plans import without_plans
-from oddsmith.exact.program import Program
 from oddsmith.exact.refining import accepted
-from oddsmith.games.game import Game, positions_are_shown
+from oddsmith.games.game import Game, what_is_shown
 from oddsmith.games.outcomes import odds_of
+from oddsmith.graph.evaluator import Evaluator
+from oddsmith.graph.explorer import Graph
+from oddsmith.graph.options import PASSES, Options, Pass
+from oddsmith.graph.program import Lower, Program
 from oddsmith.maths.odds import Odds, as_odds, simplest
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.sums import random_sum
@@ -36,7 +39,7 @@ from oddsmith.pools.peeling import peeled
 from oddsmith.pools.scopes import Scopes
 from oddsmith.pools.totals import Outcome, Reply, amounts
 from oddsmith.rewrites.engine import REWRITING
-from oddsmith.source import NOWHERE
+from oddsmith.source import NOWHERE, Span
 
 _AIMS = {"maximize": 1, "minimize": -1}
 
@@ -49,6 +52,7 @@ class ExactPools:
         self.cache = compiler.cache
         self.scopes = Scopes(self.cache)
         self.asker = Asker(self.scopes)
+        self.kept = Shelf()
         self.endless: set[Hashable] = set()
         """The loops that look endless. A run at a higher precision need not find that out again."""
 
@@ -124,24 +128,18 @@ class ExactPools:
         def solve() -> Game:
             if any(isinstance(value, Tail) for value in plain.values):
                 raise Undecided
-            body = plain.procedure.body
-            board = board_of(
-                plain,
-                lambda probe: self.program(is_game=True, probe=probe, is_played=is_played),
-                lambda program: self.graph(program, body, {}),
-            )
-            return Game(board, body.span, aim)
+            options = Options(self.passes(), True, is_played, what_is_shown())
+            board = board_of(plain, options, self)
+            with suggesting_symmetry(lambda: board.graph.holds_lists):
+                return Game(board, plain.procedure.body.span, aim)
 
         return self.cache.recall(("game", plain, aim, is_played), solve)
 
-    def program(
-        self, *, is_game: bool = False, probe: bool = False, is_played: bool = False
-    ) -> Program:
-        def work_out(node: Node, frame: Frame) -> Operand:
-            return cast("Operand", self.compiler.compile(node)(frame))
+    def passes(self) -> Pass:
+        return PASSES.get() if REWRITING.get() else Pass(0)
 
-        literal = not REWRITING.get() or (is_game and positions_are_shown())
-        return Program(work_out, is_game=is_game, literal=literal, probe=probe, is_played=is_played)
+    def program(self, span: Span, lower: Lower, options: Options) -> Program:
+        return Program(span, lower, options, Evaluator(self.compiler))
 
     def graph(self, program: Program, root: Node, outer: Frame) -> Graph:
         keeps = self.cache.recall(("origins", root), lambda: needs_origins(root))

@@ -17,17 +17,17 @@ from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Operand, Operands, Plan, Procedure, Recipe, Result, are_plain
 from oddsmith.core.stack import TooDeep, too_deep
 from oddsmith.errors import LimitError
-from oddsmith.exact.continuations import Add
-from oddsmith.exact.loops import tail_calls
+from oddsmith.exact.graphs import suggesting_symmetry
+from oddsmith.exact.loops import TailCalls
 from oddsmith.exact.means import with_exact_mean
 from oddsmith.exact.plans import TO_THE_END, Fuel, Instead, Rounding, with_plan
 from oddsmith.exact.pools import ExactPools
-from oddsmith.exact.program import Program
 from oddsmith.exact.refining import still_unresolved
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds, as_odds, simplest
 from oddsmith.maths.precision import Undecided, circumstances, precision
 from oddsmith.maths.tail import Tail
+from oddsmith.model.hand import Hand
 from oddsmith.pools.costs import TO_CALL, have_few_hands
 from oddsmith.pools.lazy import LazyPool, leaves_of
 
@@ -45,12 +45,9 @@ class Recursion:
         self._procedure, self._enter = procedure, enter
         self._compiler, self._pools = compiler, pools
         self._call = compiler.remembering(procedure, self._one_call)
-        self._program: Program | None = None
+        self._tail_calls = TailCalls(procedure, pools) if is_tail_recursive(procedure) else None
         self._has_been_called = False
         self._roundings: dict[Hashable, Rounding] = {}
-        if is_tail_recursive(procedure):
-            self._program = pools.program()
-            self._program.procedure(procedure, Add())
 
     def invoke(self, values: Operands) -> Result:
         plan = values[len(self._procedure.parameters) - 1]
@@ -62,9 +59,10 @@ class Recursion:
         if plan is not None:
             return self._call(values)
         first = Recipe(self._procedure, values)
-        if not first.is_plain:
-            return self._outermost(first)
-        return self._compiler.cache.recall(first, lambda: self._outermost(first))
+        with suggesting_symmetry(lambda: any(isinstance(v, (tuple, Hand)) for v in values)):
+            if not first.is_plain:
+                return self._outermost(first)
+            return self._compiler.cache.recall(first, lambda: self._outermost(first))
 
     def _one_call(self, values: Operands) -> Result:
         note("recursion", 1, self._procedure.body.span)
@@ -100,15 +98,15 @@ class Recursion:
             rounding = self._roundings.setdefault((call, circumstances()), Rounding())
             return _with_fuel(lambda fuel: planned(call, fuel), rounding)
 
-        # A graph lands its dice, and serves one call. Calls that are followed share their results.
-        program, is_the_first = self._program, not self._has_been_called
+        # A graph lands its dice, and is solved again for each call. Calls that are followed do
+        # neither, and share their results.
+        graph, is_the_first = self._tail_calls, not self._has_been_called
         self._has_been_called = True
-        if not (program and is_the_first and first.is_plain and not program.lands_dice):
+        if not (graph and is_the_first and first.is_plain and not graph.lands_dice(first)):
             with suppress(TooDeep):
                 return planned(first, TO_THE_END)
-        if program:
-            plain = Recipe(self._procedure, self._pools.looked_at(first.values))
-            return tail_calls(plain, program, self._pools)
+        if graph:
+            return graph.result(Recipe(self._procedure, self._pools.looked_at(first.values)))
         odds = followed(first)
         return with_exact_mean(odds, first, self._compiler, followed) if first.is_plain else odds
 

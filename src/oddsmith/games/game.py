@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
 from oddsmith.errors import EvaluationError
-from oddsmith.games.positions import Board, open_ended
+from oddsmith.games.positions import Board, Showing, open_ended
 from oddsmith.limits import tick
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.tail import Amount, Number, Tail, merged, tidy
@@ -26,8 +26,7 @@ _BITS_OF_A_SHARE = 44
 
 class Shelf(NamedTuple):
     games: list[Game]
-    literal: bool
-    """Whether their positions are to be shown, and so must have every name of the text."""
+    showing: Showing
 
 
 _SHELF: ContextVar[Shelf | None] = ContextVar("solved games", default=None)
@@ -36,8 +35,8 @@ _SHELF: ContextVar[Shelf | None] = ContextVar("solved games", default=None)
 class keeping_games:
     """Gathers the games that are solved inside."""
 
-    def __init__(self, *, literal: bool) -> None:
-        self._shelf = Shelf([], literal)
+    def __init__(self, showing: Showing) -> None:
+        self._shelf = Shelf([], showing)
 
     def __enter__(self) -> list[Game]:
         self._token = _SHELF.set(self._shelf)
@@ -47,8 +46,12 @@ class keeping_games:
         _SHELF.reset(self._token)
 
 
+def what_is_shown() -> Showing:
+    return shelf.showing if (shelf := _SHELF.get()) else Showing.NOTHING
+
+
 def positions_are_shown() -> bool:
-    return (shelf := _SHELF.get()) is not None and shelf.literal
+    return what_is_shown() >= Showing.POSITIONS
 
 
 def games_so_far() -> list[Game]:
@@ -112,6 +115,7 @@ class Game:
         _, rows, columns = self.solver.mixes[node]
         return {place: a * b for place, (a, b) in enumerate(product(rows, columns)) if a and b}
 
+    @cached_property
     def under_best_play(self) -> Chain:
         chain = self.board.chain
         rows = list(chain.rows)
@@ -123,7 +127,7 @@ class Game:
 
     def visits(self) -> list[float]:
         """About how often one play comes to each node."""
-        return expected_visits(self.under_best_play(), _BITS_OF_A_SHARE)
+        return expected_visits(self.under_best_play, _BITS_OF_A_SHARE)
 
     def moves(self, node: int) -> list[tuple[int, int, float]]:
         """Each way on under best play: the place of its outcome, its target and its chance."""

@@ -24,7 +24,7 @@ _Earned: TypeAlias = "Amount | None"
 
 
 def odds_of(game: Game) -> Amount | Odds[Amount]:
-    board, played = game.board, game.under_best_play()
+    board, played = game.board, game.under_best_play
     earnings = _Earnings(played, game)
     if any(node in board.rewards for members in played.cycles() for node in members):
         return earnings.walked()

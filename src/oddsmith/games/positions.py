@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from typing import NamedTuple, Protocol
 
 from oddsmith.core.definite import shown
@@ -13,6 +13,16 @@ from oddsmith.maths.odds import Odds
 from oddsmith.maths.tail import Amount
 from oddsmith.solve.chain import Chain
 from oddsmith.source import Span
+
+
+class Showing(IntEnum):
+    """How much of a game's play will be shown. Each level includes those before it."""
+
+    NOTHING = 0
+    POSITIONS = 1
+    """A strategy shows the names at each choice."""
+    STORY = 2
+    """A story also tells each roll as the text has it."""
 
 
 class Move(Enum):

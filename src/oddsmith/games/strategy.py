@@ -68,7 +68,7 @@ def choices(label: str, games: Iterable[Game]) -> list[Choice]:
     found: dict[tuple[Span, int, Span, bool], list[Decision]] = {}
     for game in games:
         visits = game.visits()
-        for node in _reached(game.under_best_play()):
+        for node in _reached(game.under_best_play):
             if game.board.sides[node]:
                 position, often = game.board.position(node), visits[node] * game.weight
                 for side in range(2 if position.move is Move.SECRET else 1):

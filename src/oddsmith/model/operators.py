@@ -47,7 +47,7 @@ def _part_by_part(a: Value, b: Value, symbol: str) -> Value:
     if type(a) is Record and type(b) is Record:
         fields = dict(a)
         for name in b:
-            fields[name] = _field_sum(fields.get(name, 0), b[name], symbol)
+            fields[name] = field_sum(fields.get(name, 0), b[name], symbol)
         return Record(fields)
     if b == 0 or b is FALSE:
         return a
@@ -59,7 +59,7 @@ def _part_by_part(a: Value, b: Value, symbol: str) -> Value:
     raise DoubtfulError(message, hint=hint)
 
 
-def _field_sum(a: Value, b: Value, symbol: str) -> Value:
+def field_sum(a: Value, b: Value, symbol: str) -> Value:
     """A field of 0 is as good as none, so it leaves the other alone even if that is text."""
     if b == 0:
         return a
@@ -105,6 +105,8 @@ def absolute(value: Value) -> Value:
 
 
 def multiply(a: Value, b: Value) -> Value:
+    if type(a) is int and type(b) is int and a.bit_length() + b.bit_length() < 64:
+        return a * b
     return _sized(number(a, "`*`") * number(b, "`*`"))
 
 

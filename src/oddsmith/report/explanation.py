@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from oddsmith.accounts import Step
+from oddsmith.accounts import BLOCKS, Step
 from oddsmith.model.writing import counted
 from oddsmith.report.tables import Tables
 from oddsmith.source import printable
@@ -10,14 +10,19 @@ from oddsmith.source import printable
 _LONGEST_PART = 40
 
 
-def explanation(tables: Tables) -> str:
+def explanation(tables: Tables, *, blocks: bool = False) -> str:
     lines = []
     for row in [row for table in tables for row in table.rows]:
         lines.append(f"How {row.label} was worked out:")
-        parts = [_part(step) for step in row.steps]
+        steps = [step for step in row.steps if not step.technique.startswith(BLOCKS)]
+        parts = [_part(step) for step in steps]
         width = max(map(len, parts), default=0)
-        lines += [f"  {p:{width}}  {_work(step)}" for p, step in zip(parts, row.steps, strict=True)]
+        lines += [f"  {p:{width}}  {_work(step)}" for p, step in zip(parts, steps, strict=True)]
         lines += [] if parts else ["  directly"]
+        for step in row.steps if blocks else ():
+            if step.technique.startswith(BLOCKS):
+                lines += ["", f"The basic blocks of {_part(step)}:"]
+                lines += [f"  {line}" for line in step.technique.split("\n")[1:]]
     return "".join(printable(line) + "\n" for line in lines)
 
 

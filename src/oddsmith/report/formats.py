@@ -115,9 +115,12 @@ class Report(Generic[Kind_co]):
         with showing(None, self._limits):
             return as_dicts(self.tables, floats=floats)
 
-    def explanation(self) -> str:
-        """Which technique answered each part, if the report was made with `explain=True`."""
-        return explanation(self.tables)
+    def explanation(self, *, blocks: bool = False) -> str:
+        """Says which technique answered each part, if the report was made with `explain=True`.
+
+        With `blocks`, it also lists the compiled form of each loop and game.
+        """
+        return explanation(self.tables, blocks=blocks)
 
     def strategy(
         self, show: str | Iterable[str] | None = None, *, all_positions: bool = False

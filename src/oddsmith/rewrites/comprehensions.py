@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from oddsmith.core import comprehensions
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import deferred, is_random, may_be_pool, reads
 from oddsmith.core.builtins import UNIQUE
 from oddsmith.core.clauses import BARE_TEST, COUNT, SIGNED_TEST
+from oddsmith.core.functions import LENGTH
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -17,18 +16,17 @@ from oddsmith.core.ir import (
     Constant,
     Defer,
     Each,
-    Gives,
     Node,
     Read,
     Variable,
     walk,
 )
 from oddsmith.core.trees import copied, operands, substituted
-from oddsmith.model.questions import FACES
+from oddsmith.model.questions import FACES, SIZE
 
 _ASKING = {
-    operation: replace(operation, name=f"{operation.name}, then ask", gives=Gives.VALUE)
-    for operation in (comprehensions.MAP, comprehensions.PER_FACE)
+    comprehensions.MAP: comprehensions.MAP_THEN_ASK,
+    comprehensions.PER_FACE: comprehensions.PER_FACE_THEN_ASK,
 }
 
 
@@ -49,6 +47,15 @@ def drop_needless_settling(node: Node) -> Node | None:
     """What other rules have put in a variable's place may be known to be no pool."""
     parts = operands(node, ops.SETTLE, ops.TOTAL_EARLY)
     return parts[0] if parts and not may_be_pool(parts[0]) else None
+
+
+def length_of_a_list(node: Node) -> Node | None:
+    """`len` of a name that never holds dice need not sort the list to make a pool of it."""
+    match operands(node, ops.ASK):
+        case (pool, Constant(value=question)) if question is SIZE:
+            if isinstance(listed := _listed(pool), Read) and listed.variable.settled:
+                return Apply(node.span, LENGTH, listed)
+    return None
 
 
 def index_by_rank(node: Node) -> Node | None:

@@ -68,7 +68,8 @@ def _is_sure_to_read(node: Node, variable: Variable) -> bool:
             return False
         if operands(node, APPLIED):  # its operands must have been rolled
             return False
-        if places[0] and isinstance(node, Branch | Block | Each | Loop):
+        is_a_limit = isinstance(node, Loop) and places[0] == 1
+        if places[0] and isinstance(node, Branch | Block | Each | Loop) and not is_a_limit:
             return False
         node = node.parts[places[0]]
     return node.variable is variable

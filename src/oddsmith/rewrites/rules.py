@@ -7,7 +7,7 @@ from typing import Protocol
 
 from oddsmith.accounts import note
 from oddsmith.core.analysis import facts
-from oddsmith.core.ir import Apply, Block, Each, Loop, Node
+from oddsmith.core.ir import Apply, Block, Call, Each, Loop, Node
 from oddsmith.core.plays import may_play
 from oddsmith.core.verifier import verified
 from oddsmith.games.game import positions_are_shown
@@ -22,12 +22,14 @@ Rule = Callable[[Node], Node | None]
 RULES: dict[type, list[Rule]] = {
     Apply: [
         comprehensions.drop_needless_settling,
+        comprehensions.length_of_a_list,
         comprehensions.index_by_rank,
         comprehensions.ask_at_the_source,
         comprehensions.list_as_a_pool,
     ],
     Each: [comprehensions.count_each_face, comprehensions.map_the_faces],
     Loop: [loops.start_afresh_as_given],
+    Call: [loops.enter_a_loop_with_odds],
     Block: [comprehensions.name_the_pool, lets.inline_lets, lets.fold_lets],
 }
 """By the form of the node. The first that fits is used, and its result is looked at again."""

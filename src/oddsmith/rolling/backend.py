@@ -18,7 +18,7 @@ from oddsmith.errors import OddsmithError
 from oddsmith.exact.boards import GraphBoard
 from oddsmith.exact.occasions import Task, weigh_games
 from oddsmith.games.game import Step, keeping_games
-from oddsmith.games.positions import Board
+from oddsmith.games.positions import Board, Showing
 from oddsmith.limits import Limits, budget, check_bytes, check_length, footprint, tick, within
 from oddsmith.maths.cache import Cache
 from oddsmith.maths.odds import Odds
@@ -130,7 +130,7 @@ def _replayed(
     board: GraphBoard, path: list[Step], for_odds: Rewrite, limits: Limits, random: Random
 ) -> list[Throw | Play]:
     narrator = Narrator(Constant(NOWHERE, None))
-    with within(limits), keeping_games(literal=True):
+    with within(limits), keeping_games(Showing.STORY):
         rolling = Rolling(random, for_odds, narrator)
         Replay(rolling.compiler, rolling.pools.thrower, narrator).follow(board, path)
     return narrator.page.throws

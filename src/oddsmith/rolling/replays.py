@@ -13,15 +13,16 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar, cast
 
+from oddsmith.core.choices import TRAY
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Operand, Variable
 from oddsmith.core.trees import operands
 from oddsmith.errors import EvaluationError
 from oddsmith.exact.boards import GraphBoard
-from oddsmith.exact.choice_sites import TRAY
-from oddsmith.exact.retracing import Held, Leaf, Retracer
 from oddsmith.games.game import Step
 from oddsmith.games.positions import Move
+from oddsmith.graph.blocks import Choose, End, Reward, Roll
+from oddsmith.graph.tracing import Leaf, Tracer
 from oddsmith.limits import tick
 from oddsmith.model.hand import Hand, Landed
 from oddsmith.model.operators import total
@@ -68,18 +69,20 @@ class Replay:
         self._compiler, self._thrower, self.narrator = compiler, thrower, narrator
 
     def follow(self, board: GraphBoard, path: Sequence[Step]) -> None:
-        retracer, held = Retracer(board.graph, self._work_out), Held()
+        tracer = Tracer(board.graph.program, self._work_out)
+        stop = tracer.start()
         for index, (node, place) in enumerate(path):
-            site, outcomes = board.graph.sites[node], board.outcomes(node)
-            value: object = outcomes[place] if outcomes else None
-            if site.move is Move.REROLL:
-                if board.sides[node] and site.tray:
-                    tray = cast("_RealTray", held[site.carried.index(site.tray)])
+            instruction, outcomes = stop.site.instruction, board.outcomes(node)
+            value = outcomes[place] if outcomes else None
+            if isinstance(instruction, (Roll, Choose)) and instruction.move is Move.REROLL:
+                assert instruction.shown
+                tray = next(iter(stop.leaf(instruction.shown.expression).frame.values()))
+                if isinstance(instruction, Choose) and isinstance(tray, _RealTray):
                     tray.kept = cast("int", value)
-            elif outcomes and isinstance(leaf := held[-1], Leaf):
-                value = self._rolled(leaf, outcomes[place])
+            elif isinstance(instruction, (Roll, Reward, End)):
+                value = cast("Operand", self._rolled(stop.leaf(), value))
             if index + 1 < len(path):
-                held = retracer.step(node, held, value, path[index + 1].node)
+                stop = tracer.after(stop, value)
 
     def _rolled(self, leaf: Leaf, wanted: Operand) -> Operand | Leaf:
         if isinstance(wanted, LazyPool):

@@ -99,10 +99,13 @@ def _visits_from_below(chain: Chain, equations: Equations, bits: int) -> list[in
     system = System(others, weights, diagonal, [0] * len(diagonal), sources)
     allowed = (chain.start.total << _SPARE_BITS) // (2 * len(chain.cycles()) + 1)
     at = visits.__getitem__
+    acyclic: list[int] = []
     for members in order:
         if len(members) == 1:
-            system.sweep(visits, members)
+            acyclic += members
             continue
+        system.sweep(visits, acyclic)
+        acyclic = []
         budget().activity = f"bounding {len(members):,} recurring states"
         nodes, entering = _in_turn(members, inflow), 0
         leaving = {node: diagonal[node] for node in nodes}
@@ -117,6 +120,7 @@ def _visits_from_below(chain: Chain, equations: Equations, bits: int) -> list[in
             if entering - sum(map(mul, leaving.values(), map(at, leaving))) <= allowed:
                 break
             before, counted = counted, sum(map(at, nodes))
+    system.sweep(visits, acyclic)
     return visits
 
 

@@ -55,6 +55,9 @@ class Chain:
         self.heights.append(height)
         return len(self.rows) - 1
 
+    def begin_at(self, start: Odds[int]) -> None:
+        self.start, self._components = start, None
+
     def with_rows(self, rows: list[Row], start: Odds[int]) -> Chain:
         """A closed chain on the same nodes."""
         other = Chain()

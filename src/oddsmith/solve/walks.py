@@ -7,12 +7,12 @@ that it comes to.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count
 from math import inf, lcm
 from typing import NamedTuple
 
-from oddsmith.limits import reserve, tick
+from oddsmith.limits import budget, reserve, tick
 from oddsmith.maths.odds import Mixer, Odds
 from oddsmith.maths.precision import precision
 from oddsmith.solve.chain import END, STATE, Chain
@@ -27,6 +27,7 @@ _MOST_INNER_ROUNDS = 64
 _EXACT_BITS_PER_BIT = 400
 """A walk that may round stays exact until its weights are this many times longer than the
 precision asked for. At the default tolerance that is about 5,000 digits."""
+_BYTES_PER_WEIGHT = 80
 _SPARE_BITS = 60
 """Rounded weights are this much finer than the precision, so that the losses stay negligible."""
 
@@ -69,6 +70,28 @@ def walk(chain: Chain, start: Odds[int], *, may_round: bool = False) -> Iterator
         yield Moment(steps, ended, moving, sum(moving.values()), total, is_exact)
         if not moving:
             return
+
+
+class Walks:
+    """The walks of one chain so far, so that a start that comes again is not walked again."""
+
+    def __init__(self) -> None:
+        self._walks: dict[Hashable, tuple[list[Moment], Iterator[Moment]]] = {}
+        self.bytes = 0
+
+    def recorded(self, chain: Chain, start: Odds[int]) -> Iterator[Moment]:
+        """Yields the same moments as `walk`. It stops recording when memory gets short."""
+        key = frozenset(start.weights.items()), start.total
+        past, rest = self._walks.setdefault(key, ([], walk(chain, start)))
+        yield from past[:]
+        for moment in rest:
+            size = len(moment.moving) + len(moment.ended) + 4
+            self.bytes += size * (moment.total.bit_length() // 8 + _BYTES_PER_WEIGHT)
+            if self.bytes < budget().limits.megabytes * 10**6 // 8:
+                past.append(moment)
+            else:
+                self._walks.pop(key, None)
+            yield moment
 
 
 def _step(chain: Chain, moving: Mass) -> tuple[Mass, Mass, int]:

@@ -1,0 +1,104 @@
+"""Follows one path through a game's blocks, with real values in place of their ids.
+
+A graph is fast because its code only looks up ids in tables. Afterwards it no longer knows which
+expressions were evaluated on the way from one node to the next. `Tracer` interprets the same
+blocks without the tables, so that its caller sees each of those expressions.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+from oddsmith.core.calls import all_but_the_plan
+from oddsmith.core.ir import Frame, Node, Operand, Operands, Recipe
+from oddsmith.graph.blocks import (
+    BasicBlock,
+    Call,
+    Expression,
+    Jump,
+    Let,
+    Register,
+    Return,
+    Unpack,
+)
+from oddsmith.graph.codegen import Code, Site
+from oddsmith.graph.evaluator import assembled, frame_for
+from oddsmith.graph.program import Program
+
+_Values = dict[Register, Operand]
+
+
+class Leaf(NamedTuple):
+    """An expression, with the values of the variables that it reads."""
+
+    node: Node
+    frame: Frame
+
+
+class Stop(NamedTuple):
+    """A site that the path has reached, with the values there and the call that it returns to."""
+
+    site: Site
+    values: _Values
+    caller: Stop | None
+
+    def leaf(self, expression: Expression | None = None) -> Leaf:
+        """Returns the site's own expression, or another one, with the values that it has here."""
+        return _leaf(expression or self.site.instruction.expression, self.values)
+
+
+def _leaf(expression: Expression, values: _Values) -> Leaf:
+    return Leaf(expression.node, frame_for(expression, values.__getitem__, {}))
+
+
+class Tracer:
+    """`work_out` is asked for the value of each expression that rolls no dice."""
+
+    def __init__(self, program: Program, work_out: Callable[[Leaf], Operand]) -> None:
+        self._program, self._work_out = program, work_out
+
+    def start(self) -> Stop:
+        return self._entered(self._program.main, (), None)
+
+    def after(self, stop: Stop, outcome: Operand) -> Stop:
+        """Returns the next stop, if the roll or the choice at this one has the given outcome."""
+        (site, values, caller), instruction = stop, stop.site.instruction
+        if isinstance(instruction, Call):
+            recipe = cast("Recipe", self._work_out(stop.leaf()))
+            code = self._program.callee(recipe.procedure, instruction.convention)
+            return self._entered(
+                code, all_but_the_plan(recipe), stop if instruction.successors else caller
+            )
+        if isinstance(instruction, Return):
+            assert caller
+            outcome, (site, values, caller) = self._work_out(stop.leaf()), caller
+        segment = site.segment
+        received = dict.fromkeys(segment.received, outcome)
+        return self._run(site.code, segment.block, segment.index, values | received, caller)
+
+    def _entered(self, code: Code, arguments: Operands, caller: Stop | None) -> Stop:
+        entry = code.function.entry
+        return self._run(
+            code, entry, 0, dict(zip(entry.parameters, arguments, strict=True)), caller
+        )
+
+    def _run(
+        self, code: Code, block: BasicBlock, first: int, values: _Values, caller: Stop | None
+    ) -> Stop:
+        while True:
+            for instruction in block.body[first:]:
+                if site := code.sites.get(instruction):
+                    return Stop(site, values, caller)
+                if isinstance(instruction, (Let, Unpack)):
+                    value = self._work_out(_leaf(instruction.expression, values))
+                    items = cast("Operands", value if isinstance(instruction, Unpack) else (value,))
+                    values.update(zip(instruction.targets, items, strict=True))
+            last, first = block.terminator, 0
+            if isinstance(last, Jump):
+                # A parameter that nothing reads may be given a register that has no value here.
+                block, arguments = last.successors[0], last.arguments
+                given = [assembled(argument, values.get, {}) for argument in arguments]
+                values.update(zip(block.parameters, given, strict=True))
+            else:
+                block = last.successors[cast("int", self._work_out(_leaf(last.expression, values)))]
