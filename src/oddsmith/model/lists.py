@@ -85,7 +85,9 @@ def field_of(value: Value, name: str) -> Value:
         return value.get(name, 0)
     if type(value) is StatBlock:
         field = value.fields.get(name, 0)
-        assert not isinstance(field, RecipeField), "such a field is followed, not read"
+        if isinstance(field, RecipeField):
+            # A program follows such a field. Only an optimisation that looks ahead can get here.
+            raise EvaluationError(f"`.{name}` is a recipe, and not a value")
         return field
     if value == 0:
         return 0

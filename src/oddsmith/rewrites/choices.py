@@ -15,8 +15,10 @@ from oddsmith.core.ir import (
     Constant,
     Defer,
     Each,
+    Gives,
     Marker,
     Node,
+    Operand,
     Operation,
     Pattern,
     Procedure,
@@ -26,6 +28,7 @@ from oddsmith.core.ir import (
     Variable,
 )
 from oddsmith.core.trees import copied
+from oddsmith.errors import EvaluationError
 from oddsmith.model.checks import as_list, listed
 from oddsmith.model.conditions import Chooser
 from oddsmith.model.questions import as_score
@@ -132,6 +135,16 @@ def _score(node: Apply, values: Sequence[Node]) -> Node:
     return Block(span, lets, _through(span, Read(span, faces), 0, lambda total: total, step))
 
 
+def _accepted(value: Operand) -> Operand:
+    """An optimisation may evaluate what follows ahead of the test, and must not get the marker."""
+    if value is Marker.REJECTED:
+        raise EvaluationError("this roll was rejected")
+    return value
+
+
+_ACCEPTED = Operation("accepted", _accepted, Gives.EITHER)
+
+
 def _until_accepted(attempt: Node) -> Node:
     span, result = attempt.span, Variable("")
 
@@ -140,7 +153,7 @@ def _until_accepted(attempt: Node) -> Node:
         return Block(
             span,
             [(Pattern((result,)), attempt)],
-            Branch(span, [rejected, Read(span, result), again()]),
+            Branch(span, [rejected, Apply(span, _ACCEPTED, Read(span, result)), again()]),
         )
 
     return _recursion(span, {}, body)
