@@ -298,23 +298,30 @@ class _Writer:
 
     def _go_to(self, block: BasicBlock, arguments: Sequence[Atom], depth: int) -> BasicBlock | None:
         live = self._code.liveness.at_top(block)
-        given = {p: a for p, a in zip(block.parameters, arguments, strict=True) if p in live}
+        pairs = zip(block.parameters, arguments, strict=True)
+        given = {p: self._passed(argument, p) for p, argument in pairs if p in live}
         # A head's parameters are not assigned, because the next outcome needs their old values.
         if isinstance(block.terminator, Step):
             self._arrive(self._code.sites[block.terminator], given, depth)
             return None
         for parameter, argument in given.items():
-            self._write(depth, f"{self._atom(parameter)} = {self._atom(argument)}")
+            self._write(depth, f"{self._atom(parameter)} = {argument}")
         if self._sources[block] == 1 and depth < _DEEPEST_INDENT:
             return block
         self._labelled.add(block)
         self._write(depth, f"at = {self._code.order[block]}")
         return None
 
-    def _arrive(self, site: Site, given: dict[Register, Atom], depth: int) -> None:
+    def _passed(self, argument: Atom, parameter: Register) -> str:
+        classes = self._code.function.classes
+        if parameter in classes and argument in classes:
+            return f"{self._link(Link.ALIKE, classes[parameter])}[{self._atom(argument)}]"
+        return self._atom(argument)
+
+    def _arrive(self, site: Site, given: dict[Register, str], depth: int) -> None:
         instruction = site.instruction
         key = ["stack"] * self._code.has_a_stack
-        key += [self._atom(given.get(register, register)) for register in site.carried]
+        key += [given.get(register) or self._atom(register) for register in site.carried]
         if isinstance(instruction, (Call, Return)):
             key.append(self._value(instruction))
         elif site.has_an_operand:

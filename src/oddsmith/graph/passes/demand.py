@@ -16,7 +16,7 @@ gives the same answers is alike, and it is not followed again.
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -90,27 +90,45 @@ def find_demands(
                     function.classes[target] = _Demand(
                         block, index + 1, target, liveness, evaluator
                     )
+    # After `put(hp, i, x)`, less may be needed of `x` as one item than as another. So a new value
+    # that can go to several parameters is classified again for each of them.
+    places = defaultdict[Register, dict[Register, BasicBlock]](dict)
+    for argument, parameter, block in _copies(blocks):
+        if argument in function.classes:
+            places[argument][parameter] = block
+    for parameters in [own for own in places.values() if len(own) > 1]:
+        for parameter, block in parameters.items():
+            function.classes[parameter] = _Demand(block, 0, parameter, liveness, evaluator)
+
+
+def _copies(blocks: list[BasicBlock]) -> list[tuple[Register, Register, BasicBlock]]:
+    """Returns each register that a jump passes, with the parameter and the block that get it."""
+    return [
+        (argument, parameter, block)
+        for jump in [source.terminator for source in blocks]
+        if isinstance(jump, Jump)
+        for block in jump.successors
+        for argument, parameter in zip(jump.arguments, block.parameters, strict=True)
+        if isinstance(argument, Register)
+    ]
 
 
 def _stored_in_nodes(blocks: list[BasicBlock], liveness: Liveness) -> set[Register]:
     """Returns the registers whose values can become part of a node, directly or through jumps."""
     stored: set[Register] = set()
-    passed: dict[Register, list[Register]] = {}
     for block in blocks:
         for index, instruction in enumerate(block.body):
             if isinstance(instruction, (Roll, Choose, Reward, Step)):
                 stored.update(liveness.after(block, index).difference(instruction.targets))
-        if isinstance(jump := block.terminator, Jump):
-            for parameter, argument in zip(
-                jump.successors[0].parameters, jump.arguments, strict=True
-            ):
-                passed.setdefault(parameter, []).extend([argument] * isinstance(argument, Register))  # type: ignore[list-item]
-        elif isinstance(block.terminator, Step):
+        if isinstance(block.terminator, Step):
             stored.update(block.terminator.reads)
+    sources = defaultdict[Register, list[Register]](list)
+    for argument, parameter, _ in _copies(blocks):
+        sources[parameter].append(argument)
     waiting = list(stored)
     for register in waiting:
-        waiting += [source for source in passed.get(register, ()) if source not in stored]
-        stored.update(passed.get(register, ()))
+        waiting += [source for source in sources[register] if source not in stored]
+        stored.update(sources[register])
     return stored
 
 

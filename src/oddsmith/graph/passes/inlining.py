@@ -266,7 +266,7 @@ class _Inliner:
         if not guessed.registers:
             return False
         inner = _unsettled(node)
-        if isinstance(inner, ir.Branch) and not is_random(inner.parts[0]):
+        if isinstance(inner, (ir.Branch, ir.Block)) and not is_random(inner.parts[0]):
             return True
         if Pass.INNER_LOOPS in self._passes and not self._is_counted and _enters_a_loop(node):
             return True
