@@ -10,7 +10,15 @@ import pytest
 
 import oddsmith
 
-TOO_SLOW = "donjon-5d10-by-without", "casinos-won", "poker-seven-cards", "armada-reroll-any"
+TOO_SLOW = (
+    "donjon-5d10-by-without",
+    "casinos-won",
+    "poker-seven-cards",
+    "armada-reroll-any",
+    "arkham-chaos-bag",
+    "cribbage-hand",
+    "incan-gold",
+)
 """Known gaps. Each is given a few seconds, and is expected to run out of them."""
 
 

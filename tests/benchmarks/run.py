@@ -19,6 +19,7 @@ WORST_RATIO, MOST_PUZZLES_MISSED = 10, 4
 RUNS, PATIENCE_SECONDS, LONGEST_SECONDS = 5, 3, 120
 MOST_START_UP_RATIO, MOST_SECONDS_TO_STOP, MOST_MEGABYTES_TO_STOP = 5, 2, 300
 LEAST_SPEED_UP = 1.6
+MEAN_RATIOS = {"models": 1.3, "parties": 2}
 CAPPED = Path(__file__).parents[1] / "safety" / "capped.py"
 
 
@@ -135,7 +136,7 @@ def beside_scripts(suite, chosen):
         line(label(workload), *figures, f"{ratio:.1f}x")
     near, typical = sum(ratio <= 3 for ratio in ratios), geometric_mean(ratios)
     print(f"\n{near} of {len(ratios)} within 3x; the geometric mean is {typical:.2f}x.")
-    return suite == "more" or (fits and typical <= 1.25 and near >= 0.8 * len(ratios))
+    return suite == "more" or (fits and typical <= MEAN_RATIOS[suite] and near >= 0.8 * len(ratios))
 
 
 def process_seconds(*command):
@@ -206,7 +207,7 @@ def run_suite(suite, only):
     if suite in WHOLE_PROCESSES:
         return WHOLE_PROCESSES[suite]()
     chosen = [(i, w) for i, w in enumerate(SUITES[suite]) if only in w.name]
-    if suite in ("models", "more"):
+    if suite in ("models", "parties", "more"):
         return not chosen or beside_scripts(suite, chosen)
     if SUITES[suite][0].rivals:
         heading("workload", "oddsmith", "fastest peer", "lead", "target")

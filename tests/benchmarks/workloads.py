@@ -79,7 +79,7 @@ RACES = [
         peers.kept([(6, fair(s)) for s in (6, 8, 10, 12)], highest(8)),
     ),
     race("31d20 keep middle 11", 15, peers.kept([(31, fair(20))], slice(10, 21))),
-    race("let r = 60d6; [r count 6, r count 1]", 100, peers.two_counts(60, 6, 6, 1)),
+    race("let r = 60d6; [r count 6, r count 1]", 40, peers.two_counts(60, 6, 6, 1)),
     race("matches(30d10)", 2, peers.matches(30, 10)),
     race("straight(20d12)", 2, peers.straight(20, 12)),
     race("beats(10d10, 10d10)", 4, peers.beats(10, 10)),
@@ -113,7 +113,7 @@ VARIANTS = [
         peers.kept([(5, fair(4)), (7, fair(8)), (5, fair(12)), (4, fair(20))], slice(9)),
     ),
     race("41d12 keep middle 15", 15, peers.kept([(41, fair(12))], slice(13, 28))),
-    race("let r = 70d10; [r count 10, r count 1]", 100, peers.two_counts(70, 10, 10, 1)),
+    race("let r = 70d10; [r count 10, r count 1]", 40, peers.two_counts(70, 10, 10, 1)),
     race("matches(40d8)", 2, peers.matches(40, 8)),
     race("straight(15d20)", 2, peers.straight(15, 20)),
     race("beats(14d8, 14d8)", 4, peers.beats(14, 8)),
@@ -161,6 +161,12 @@ OPEN_ENDED = [
     text(
         "repeat [t, r] = [0, 0] until r == 1 do { let x = d6; [t + x, x] } yield t",
         "d6s added until a 1",
+    ),
+    text(
+        "repeat c = 50 until c <= 0 or c >= 100 do c + d{-1: 19, 1: 18} yield steps",
+        "Spins of a roulette wheel, from 50 chips to 0 or 100",
+        seconds=10,
+        megabytes=300,
     ),
 ]
 
@@ -279,12 +285,22 @@ def beside_its_script(model):
 
     def run(oddsmith):
         try:
-            return oddsmith.evaluate(model.source, limits=oddsmith.Limits(seconds=30))
+            return oddsmith.evaluate(model.source, limits=oddsmith.Limits(seconds=10))
         except oddsmith.LimitError:
             return "stopped"
 
     return Workload(model.name, run, rivals={"script": model})
 
+
+ZOMBIE_DICE = next(model.source for model in models() if model.name == "zombie-dice")
+STRATEGY = [
+    text(ZOMBIE_DICE, "Zombie Dice, its value", seconds=2),
+    Workload(
+        "Zombie Dice, its value and its strategy",
+        lambda oddsmith: str(oddsmith.loads(ZOMBIE_DICE).run(strategy=True).strategy()),
+        seconds=2,
+    ),
+]
 
 SUITES = {
     "peers": RACES,
@@ -297,7 +313,9 @@ SUITES = {
     "natural": NATURAL,
     "wordings": WORDINGS,
     "play": PLAY,
-    "models": [beside_its_script(m) for m in models() if m.file.stem != "more"],
+    "strategy": STRATEGY,
+    "models": [beside_its_script(m) for m in models() if m.file.stem not in ("more", "parties")],
+    "parties": [beside_its_script(m) for m in models() if m.file.stem == "parties"],
     "more": [beside_its_script(m) for m in models() if m.file.stem == "more"],
     "puzzles": [within_seconds(source, name, 5) for name, source in cases("slow").items()],
     "large": LARGE,

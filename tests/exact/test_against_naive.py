@@ -1,14 +1,20 @@
 """Programs from the grammar, in every way of working and with the verifier on."""
 
+import re
 from collections import Counter
+from contextlib import suppress
 from itertools import cycle
 from random import Random
 
 import pytest
 from agreement import WITH_THE_NAIVE, WITH_TRIALS, agree, compared
 from nestings import CONSTRUCTS, PAIRS, NestingWriter, pairs_in
+from parties import fight
 from programs import Writer
 from rare_shapes import ENDLESS_SHAPES, SHAPES
+
+import oddsmith
+from oddsmith.rewrites import rules
 
 
 def from_the_grammar(seed, *, open_ended=False):
@@ -69,6 +75,29 @@ def test_twenty_thousand_programs(compare, seed):
     compare(from_the_grammar(seed, open_ended=True), 25, open_ended=True)
     compare(nested(seed, 2), 100)
     compare(nested(seed, 3), 25)
+
+
+@pytest.mark.slow
+def test_the_programs_reach_every_rewrite_and_every_instruction(monkeypatch):
+    reached, verified = set(), rules.verified
+
+    def noting_rules(node, by, before, **options):
+        reached.add(by if node is not before else None)
+        return verified(node, by, before, **options)
+
+    monkeypatch.setattr(rules, "verified", noting_rules)
+    wanted = {"let", "unpack", "roll", "choose", "reward", "step", "branch", "jump", "call"}
+    wanted |= {"return", "end", "lump_faces", "peel_pools"}
+    wanted |= {rule.__name__ for listed in rules.RULES.values() for rule in listed}
+    random, brief = Random(0), oddsmith.Limits(seconds=1)
+    for _ in range(5_000):
+        for text in (Writer(random).program().text, fight(random)):
+            with suppress(oddsmith.OddsmithError):
+                report = oddsmith.loads(text).run(limits=brief, explain=True)
+                reached.update(re.findall(r"^    (\w+) ", report.explanation(blocks=True), re.M))
+        if wanted <= reached:
+            break
+    assert wanted - reached == set()
 
 
 @pytest.mark.parametrize(

@@ -58,3 +58,9 @@ def test_the_tables_count_towards_the_memory():
         source = "repeat [a, b] = [0, 0] until a + b > 900 do [a + d20, b + d20]"
         oddsmith.evaluate(source, limits=oddsmith.Limits(megabytes=5))
     assert refusal.value.limit == "megabytes"
+
+
+def test_a_chain_of_doubling_defs_is_paid_step_by_step():
+    defs = "".join(f"def f{i + 1}(x) = f{i}(x) + f{i}(x)\n" for i in range(60))
+    game = "minimize(repeat x = 0 until x >= 3 do x + choose([1, 2]) yield f60(steps))"
+    assert oddsmith.evaluate(f"def f0(x) = x\n{defs}{game}") == {2 * 2**60: 1}

@@ -270,3 +270,8 @@ def test_a_function_may_use_random_if_its_results_repeat():
         return sum(faces)
 
     assert evaluate("f(d4)", {"f": shuffled}).mean == Fraction(0 + 1 + 3 + 6, 4)
+
+
+def test_an_exception_in_a_mapped_function_leaves_as_itself():
+    with pytest.raises(OverflowError):
+        oddsmith.evaluate("d6").map(lambda face: 10.0 ** (face * 400))

@@ -8,7 +8,7 @@ import resource
 import sys
 import threading
 import time
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
 import oddsmith
@@ -91,6 +91,36 @@ FOREIGN = [
     ("9999d9999kh5000", "roll20"),
     ("+".join(["d6"] * 300_000), "avrae"),
 ]
+
+
+def chain_of_defs(count, first, body):
+    """Each `def` has this body, in which F stands for the `def` before it."""
+    defs = [f"def f{i + 1}(x) = {body.replace('F', f'f{i}')}" for i in range(count)]
+    return "\n".join([f"def f0(x) = {first}", *defs, ""])
+
+
+def evaluating(source, params=None):
+    return lambda limits: oddsmith.evaluate(source, params, limits=limits)
+
+
+def mapping(function):
+    return lambda limits: oddsmith.evaluate("d9999", limits=limits).map(function)
+
+
+PAYING = "maximize(repeat x = 0 until x >= 3 do x + choose([1, 2]) yield f60(steps))"
+NESTED_LOOPS = "(repeat x = 0 until x >= 1 do x + " * 100 + "choose([1, 2])" + ")" * 100
+EXPONENTIAL = {
+    "defs that double steps": evaluating(chain_of_defs(60, "x", "F(x) + F(x)") + PAYING),
+    "defs that call four times": evaluating(
+        chain_of_defs(14, "[x[1] + d2, x[0]]", "F(F(F(F(x))))")
+        + "repeat x = [0, 0] until x[0] >= 3 do f14(x)"
+    ),
+    "nested loops in a game": evaluating(f"maximize({NESTED_LOOPS})"),
+    "a map to long tuples": mapping(lambda face: tuple(range(face, face + 20_000))),
+    "a map to large distributions": mapping(lambda face: oddsmith.evaluate("d20000") + face),
+    "a doubled list": evaluating("len(x)", {"x": reduce(lambda x, _: [x, x], range(60), [1])}),
+}
+"""Short inputs that stand for a vast amount of work. Each takes the limits."""
 WAYS = {
     "evaluate": oddsmith.evaluate,
     "roll": oddsmith.roll,
@@ -126,6 +156,8 @@ def calls(seconds):
             yield way, source, partial(function, source, limits=brief)
     for source in LONG_TO_SOLVE:
         yield "evaluate", source, partial(oddsmith.evaluate, source, limits=brief)
+    for name, call in EXPONENTIAL.items():
+        yield "exponential", name, partial(call, brief)
     small = oddsmith.Limits(seconds=seconds, megabytes=100)
     for source, format in HEAVY:
         yield "render", source, partial(shown, source, format, small)

@@ -55,6 +55,11 @@ def test_a_long_solve_is_stopped(fates, source):
     assert fates["evaluate", source]["limit"] in ("seconds", "megabytes", "digits")
 
 
+@pytest.mark.parametrize("name", capped.EXPONENTIAL)
+def test_exponential_work_is_avoided_or_stopped(fates, name):
+    assert fates["exponential", name].get("limit", "seconds") == "seconds"
+
+
 @pytest.mark.parametrize("source", capped.LARGE, ids=ending)
 def test_what_is_merely_large_is_answered(fates, source):
     assert fates["run", source[-200:]]["answer"] == capped.LARGE[source]
