@@ -2,6 +2,8 @@
 
 import re
 from fractions import Fraction
+from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from agreement import agree, without_passes
@@ -241,3 +243,12 @@ def two_counted_loops():
 def test_the_verifier_finds_broken_blocks(entry, problem):
     with pytest.raises(BrokenInvariant, match=problem):
         verify(Function(entry), "a pass")
+
+
+def test_the_manual_shows_the_blocks_that_are_printed():
+    manual = (Path(__file__).parents[2] / "docs" / "how-it-works.md").read_text("utf-8")
+    source = re.search(r"# duel.dice\n(.*?)```", manual, re.S)[1]
+    for passes in (Pass(0), ALL):
+        with without_passes(~passes):
+            text = oddsmith.loads(source).run(explain=True).explanation(blocks=True)
+        assert dedent(text[text.index("  function(") :]) in manual
