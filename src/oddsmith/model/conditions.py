@@ -14,11 +14,12 @@ from oddsmith.maths.tail import Amount, Number, Tail, side
 from oddsmith.model.checks import listed, number, unranked
 from oddsmith.model.records import Record
 from oddsmith.model.stat_blocks import StatBlock
-from oddsmith.model.values import Value, canonical
+from oddsmith.model.values import Value, canonical, never_a_list
 from oddsmith.model.writing import quoted
 from oddsmith.source import Span
 
 
+@never_a_list
 class Beyond(NamedTuple):
     """The numbers above (`direction` 1) or below (-1) a bound."""
 
@@ -51,6 +52,7 @@ class Interval(NamedTuple):
         return self.low.denominator == 1 == self.high.denominator
 
 
+@never_a_list
 class Among(NamedTuple):
     """Some values, each in its canonical form, and the intervals of any ranges in the test.
 
@@ -96,6 +98,7 @@ class Among(NamedTuple):
         return (type(face) is int or type(self.members) is frozenset) and face in self.members
 
 
+@never_a_list
 class Except(NamedTuple):
     test: Condition
 

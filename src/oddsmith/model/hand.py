@@ -16,6 +16,7 @@ from oddsmith.model.values import (
     Values,
     canonicals,
     in_order,
+    never_a_list,
     order,
     sorts_natively,
 )
@@ -25,6 +26,7 @@ _Item = TypeVar("_Item")
 _SMALL = 10
 
 
+@never_a_list
 class Ranks(NamedTuple):
     """The `amount` dice at one `end`, or, if not `keeps`, all the others."""
 
@@ -46,6 +48,7 @@ class Ranks(NamedTuple):
         return min(self.amount, size) if self.keeps else max(size - self.amount, 0)
 
 
+@never_a_list
 class Ends(NamedTuple):
     """Numbers of dice, counted from the lowest and from the highest."""
 

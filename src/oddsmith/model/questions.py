@@ -14,7 +14,17 @@ from oddsmith.model.conditions import Chooser, Condition
 from oddsmith.model.lists import subsets
 from oddsmith.model.operators import add, total
 from oddsmith.model.records import Record
-from oddsmith.model.values import FALSE, TRUE, TRUTHS, Truth, Value, Values, canonicals, in_order
+from oddsmith.model.values import (
+    FALSE,
+    TRUE,
+    TRUTHS,
+    Truth,
+    Value,
+    Values,
+    canonicals,
+    in_order,
+    never_a_list,
+)
 from oddsmith.model.writing import described
 
 Answer: TypeAlias = "Value | None"
@@ -34,6 +44,7 @@ class Plain:
         return self.name
 
 
+@never_a_list
 class Has(NamedTuple):
     test: Condition
 

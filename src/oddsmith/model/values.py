@@ -6,12 +6,14 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
-from typing import TypeAlias, cast, final
+from typing import TypeAlias, TypeVar, cast, final
 
 from oddsmith.limits import tick
 from oddsmith.maths.tail import Number, Tail, rising
 from oddsmith.model.records import Record
 from oddsmith.model.stat_blocks import StatBlock
+
+T = TypeVar("T")
 
 
 @final
@@ -43,6 +45,20 @@ NUMBERS = frozenset({int, bool, Truth, Fraction})
 _FEW = 16
 CANONICAL = frozenset({int, Fraction, str})
 """The kinds for which Python's equality is the language's."""
+
+
+def never_a_list(kind: type[T]) -> type[T]:
+    """Makes a `NamedTuple` class unequal to plain tuples, which are the language's lists.
+
+    Without this, the test `>= 1` and the list `[1, 1, 1]` would be the same key of a cache.
+    """
+
+    def is_equal(self: Values, other: object) -> bool:
+        return type(other) is type(self) and tuple.__eq__(self, other)
+
+    for name, method in [("__eq__", is_equal), ("__ne__", lambda a, b: not is_equal(a, b))]:
+        setattr(kind, name, method)
+    return kind
 
 
 def canonical(value: Value) -> Value:
