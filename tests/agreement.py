@@ -94,7 +94,10 @@ _THRESHOLDS = {
     "graph.explorer._MOST_SKIPPED": 1,
     "graph.lowering._MOST_CALLS": 2,
     "graph.passes.demand._MOST_CLASSES": 2,
+    "graph.passes.demand._MOST_VISITS": 12,
+    "graph.passes.splitting.MOST_REGISTERS": 3,
     "pools.joint._MOST_TALLIES": 0,
+    "solve.walks._MOST_INNER_ROUNDS": 1,
 }
 
 

@@ -28,6 +28,8 @@ WORDINGS = {
         "max(min(hp[0], hp[1]), hp[2]) <= 0",
         "hp[0] <= 0 or hp[1] <= 0 and hp[2] <= 0",
         "mode(hp) < 0",
+        "(max(hp[0], hp[1]) == 0 or hp[2] * hp[2] < hp[2] + 1)",
+        "(hp count >=hp[0]) == 1",
     ],
     "FRONT": [
         "join([i for i in 0..2 if hp[i] > 0], [0])[0]",
@@ -64,6 +66,12 @@ WORDINGS = {
         " do [put(h, i, h[i] - (h[i] > 0) * d2), i + 1] yield h)",
         "(repeat h = hp until h[1] <= 0 do put(h, 1, h[1] - d2))",
         "volley(hp, 1)",
+        "[h - d{0, 1} for h in pool(hp)]",
+        "[h - d{0, 1} for h in sorted(hp)]",
+        "{ let i = 0..min(2, 2 + hp[0] * hp[0]); hp[i] - [0, 0, HARM] }",
+        "hp[[hp[0] * 0, 2, 1]] - [HARM, 0, 0]",
+        "{ let r = d3; if hp[0] > 1 then { let k = r + 1; if hp[1] > 0 then hp - [k > 2, 0, 0]"
+        " else hp } else hp - [1, r > 2, 0] }",
     ],
     "CHOSEN": [
         "{ let t = choose(0..2); if hp[t] > 0 then put(hp, t, hp[t] - HARM) else hp }",
@@ -78,12 +86,15 @@ WORDINGS = {
         "sum([max(0, h) for h in hp])",
         "if hp[1] > 0 then hp[1] else -1",
         "min(hp)",
+        "hp[0..d2 - 1] == [1, 1]",
+        "hp[d2] > 0",
         "sum([d2 for h in hp if h > 0])",
     ],
     "RESULT": ["SCORE", "SCORE", "hp", "[h for h in hp if h > 0]"],
     "HERO": [
         'put(s, "hp", s.hp - HARM)',
         "s - [hp: HARM]",
+        "if d2 == 1 then [luck: s.luck, hp: s.hp - 1] else [hp: s.hp - 2, luck: 0]",
         "s + [luck: 1, hp: -1]",
         "[luck: s.luck + (s.hp > 1), hp: s.hp - HARM]",
         'if s.luck > 0 and d2 == 1 then put(s, "luck", s.luck - 1) else s - [hp: 2]',

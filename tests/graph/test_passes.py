@@ -176,16 +176,51 @@ def test_earlier_calls_do_not_count_against_the_limit_on_states():
 @pytest.mark.parametrize(
     "source",
     [
-        # A computed index that turns out to be a list, and one that is out of range.
+        # A computed index that turns out to be a list.
         "repeat x = [1, 2, 3] limit 2 do x[0..x[0] % 2 + 1][0..1][[0, 1, 1]] + [d2, 0, 0]",
-        "repeat x = [1, 2] limit 2 do put(x, x[0] + d2 - 2, 3)",
+        "repeat xs = [1, 1] limit 1 do [d2, d2] yield xs[0..steps] == [1, 2]",
+        "maximize({ let xs = [d3, d3, d3]; let n = choose([1, 2]); xs[0..d(n)] == [1, 2] })",
+        "def f(n) = if n == 0 then 1 else"
+        " (repeat xs = [1, 1] limit 1 do [f(n - 1), d2 - 1] yield xs[0..xs[1]][0]); f(2)",
+        # A list that is read as a pool is sorted.
+        "repeat xs = [2, 1] limit 1 do [x * d1 for x in pool(xs)]",
+        "maximize({ let xs = [d2 + 1, 1]; [x * choose([1]) for x in pool(xs)][0] })",
+        # A test in a register is not the list that has the same fields.
+        "repeat [xs, s] = [[1], [1]] limit 1 do [d{[1, 1, 1], [2]}, [xs count >=s[0]]] yield xs",
+        "repeat [s, xs] = [[1], [1]] limit 1 do [[xs count >=s[0]], d{[1, 1, 1], [2]}] yield xs",
+        "repeat [xs, a, b] = [[1], 1, 1] limit 2"
+        " do [d{[1, 1, 1], [2]}, (xs count >=(a * b)), d2] yield a",
         # Questions that are evaluated ahead of the test that guards them.
         "maximize({ def v(z) = choose([z, 2]); def w(def u) = u(1); w([def u: v].u) })",
         "repeat [a, b] = [0, 0] limit 2 do { let r = d3 - 1; [if r > 0 then 2 / r else a, b] }",
     ],
 )
 def test_a_guess_or_a_look_ahead_changes_nothing(source):
-    assert agree(source, 10**5) == ("d2 - 2" not in source)
+    assert agree(source, 10**5)
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        ("[put([a, b], a + d2, 3)[0], b]", "there is no item"),
+        ("{ let m = max(a, b); [d{1, [x: 1]}, d2] }", "needs a rank"),
+        ("{ let m = max([a, b]); [d{1, [x: 1]}, d2] }", "needs a rank"),
+        ("{ let m = min(b, max(1..a)) > 0; [d2 - 1, d2] }", "no dice"),
+        ("{ let r = d3; if b > 0 then { let q = 1 / (r - 1); [a, b] } else [r > 1, b] }", "zero"),
+    ],
+)
+def test_no_pass_hides_an_error(step, cause):
+    with pytest.raises(oddsmith.EvaluationError, match=cause):
+        oddsmith.evaluate(f"repeat [a, b] = [1, 1] limit 2 do {step} yield b")
+
+
+@pytest.mark.parametrize(
+    "dead_end", ["straight(r) * sorted(r)[3]", "sum([sum(1..999 * x) for x in 1..2000])"]
+)
+def test_a_costly_branch_that_is_never_taken_costs_nothing(dead_end):
+    step = f"{{ let r = 30d20; [20 in r, if b > 5 then {dead_end} else b] }}"
+    odds = oddsmith.evaluate(f"repeat [a, b] = [0, 0] limit 1 do {step} yield a")
+    assert odds[False] == Fraction(19, 20) ** 30
 
 
 def test_a_rejected_roll_is_not_asked_about():

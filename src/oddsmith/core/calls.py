@@ -15,6 +15,7 @@ from oddsmith.core.ir import (
     Procedure,
     Read,
     Recipe,
+    Variable,
     walk,
 )
 from oddsmith.core.operations import TOTAL_EARLY
@@ -53,6 +54,11 @@ def is_tail_recursive(procedure: Procedure) -> bool:
             if isinstance(node, Call | Defer) and member.plan in node.procedure.captures:
                 return False
     return True
+
+
+def written_parameters(procedure: Procedure) -> list[Variable]:
+    """Returns the parameters without the hidden plan that a recursive procedure takes last."""
+    return [variable for variable in procedure.parameters if variable is not procedure.plan]
 
 
 def all_but_the_plan(call: Recipe) -> Operands:

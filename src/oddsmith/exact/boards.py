@@ -9,7 +9,7 @@ from typing import cast
 from oddsmith.accounts import note
 from oddsmith.core.ir import Marker, Node, Operand, Operands, Recipe, plain_value
 from oddsmith.errors import EvaluationError, LimitError
-from oddsmith.exact.graphs import Builder, suggesting_symmetry
+from oddsmith.exact.graphs import GraphMaker, suggesting_symmetry
 from oddsmith.exact.refining import refined
 from oddsmith.games.positions import Move, Position, open_ended
 from oddsmith.graph.blocks import Choose, End, Reward, Roll, Step
@@ -112,7 +112,7 @@ def _as_faces(tray: Tray, parts: tuple[int, ...], *, is_a_roll: bool) -> Values:
     return tuple([tray.faces(parts[0] - part, parts[0]) for part in parts])
 
 
-def board_of(recipe: Recipe, options: Options, builder: Builder) -> GraphBoard:
+def board_of(recipe: Recipe, options: Options, builder: GraphMaker) -> GraphBoard:
     """Compiles the game and explores all of it. No probability may be left unresolved."""
     body, unresolved = recipe.procedure.body, list[Span]()
 

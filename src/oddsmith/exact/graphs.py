@@ -51,7 +51,9 @@ def suggesting_symmetry(holds_lists: Callable[[], bool]) -> Iterator[None]:
         raise
 
 
-class Builder(Protocol):
+class GraphMaker(Protocol):
+    """What loops and games need of the exact back end in order to make their graphs."""
+
     kept: Shelf
 
     def passes(self) -> Pass: ...
@@ -105,7 +107,7 @@ class Versions:
         names: Sequence[str],
         outer: Sequence[Variable],
         lower: Callable[[Lowering, Scope, Sequence[Held]], Function],
-        builder: Builder,
+        builder: GraphMaker,
     ) -> None:
         self._root, self._names, self._outer = root, names, outer
         self._lower, self._builder = lower, builder
@@ -135,15 +137,17 @@ class Versions:
     def solved(self, frame: Frame, starts: Odds[Operands], solve: Callable[[Shared], T]) -> T:
         """Calls `solve` with a graph that serves these starts. It may be called more than once."""
         while True:
+            program = self.program(frame, starts)
             try:
-                return self._on_a_graph(self.program(frame, starts), frame, solve)
+                return self._on_a_graph(program, frame, solve)
             except WrongGuess as wrong:
-                assert wrong.culprit in self._passes
+                assert wrong.culprit in program.options.passes
                 self._passes, self._programs = self._passes & ~wrong.culprit, {}
 
     def _on_a_graph(self, program: Program, frame: Frame, solve: Callable[[Shared], T]) -> T:
         outer, shelf = {variable: frame[variable] for variable in self._outer}, self._builder.kept
-        # What a graph finds out about dice from outside holds only in the current case.
+        # What a graph finds out about dice from outside depends on what has been observed
+        # of those dice so far, so such a graph serves one call only.
         can_share = are_plain(values := tuple(outer.values()))
         key = program, values, circumstances()
         while True:

@@ -18,7 +18,7 @@ from typing import TypeAlias, cast
 
 from oddsmith.accounts import note
 from oddsmith.core.analysis import reads
-from oddsmith.core.calls import all_but_the_plan
+from oddsmith.core.calls import all_but_the_plan, written_parameters
 from oddsmith.core.ir import (
     Code,
     Frame,
@@ -99,7 +99,7 @@ class TailCalls:
 
     def __init__(self, procedure: Procedure, pools: ExactPools) -> None:
         self._procedure, self._pools = procedure, pools
-        self._names = [v.name for v in procedure.parameters if v is not procedure.plan]
+        self._names = [variable.name for variable in written_parameters(procedure)]
         self._versions = Versions(
             procedure.body,
             self._names,
@@ -139,7 +139,7 @@ class _Visit:
 
     def _begin(self, graph: Graph) -> None:
         self._graph, self._chain = graph, graph.chain
-        self._original: Callable[[int], int] = int
+        self._original: Callable[[int], int] = lambda node: node
         """Leads from a node of `_chain` to the same node of the graph."""
         starts = self._starts
         if len(next(iter(starts.weights))) == 1:  # only a state that is not a list can hold dice
@@ -205,7 +205,7 @@ class _Visit:
     def _unless_finite(self, *, counts: bool) -> Odds[_Stop] | None:
         """Walks a graph that looks endless. Otherwise, closes the chain and returns None."""
         self._explore()
-        if not self._chain.explore(0) and (stops := self._walked_while_open(counts=counts)):
+        if not self._chain.is_closed and (stops := self._walked_while_open(counts=counts)):
             self._shared.is_reusable = False
             return stops
         self._note("a graph of rolls")
@@ -237,7 +237,7 @@ class _Visit:
                 raise
             self._shared.graph = pools.graph(graph.program, self._root, graph.tables.outer)
             self._begin(self._shared.graph)
-        if not self._chain.explore(0):
+        if not self._chain.is_closed:
             pools.endless.add((self._root, *given))
 
     def _walked_while_open(self, *, counts: bool) -> Odds[_Stop] | None:
@@ -255,7 +255,7 @@ class _Visit:
                 yield moment
 
         _follow(tally, while_open(), is_endless=True)
-        if chain.explore(0):
+        if chain.is_closed:
             return None
         self._refuse_traps(chain)
         self._note("a walk, step by step")

@@ -31,6 +31,7 @@ from typing import NamedTuple, Self, TypeAlias, final
 
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import reads
+from oddsmith.core.clauses import COUNT
 from oddsmith.core.ir import (
     Apply,
     Constant,
@@ -77,7 +78,7 @@ class Known:
 @final
 @dataclass(frozen=True, slots=True)
 class Split:
-    """A list or a record whose items are held separately. A list has no field `names`."""
+    """A list or a record whose items are held separately. For a list, `names` is None."""
 
     items: tuple[Held, ...]
     names: tuple[str, ...] | None = None
@@ -150,13 +151,14 @@ class Expression(NamedTuple):
     def operands(self) -> list[Held] | None:
         """The operands of a single operation or sum, or None if the expression does more.
 
-        A list that the operation reads as a pool, as in `max(hp)`, counts as an operand.
+        A list that is read as a pool only to be asked a question, as in `max(hp)`, is an operand.
         """
         if not isinstance(self.node, (Apply, Sum)):
             return None
         scope, found = dict(self.inputs), list[Held]()
+        is_a_question = operands(self.node, ops.ASK, COUNT, ops.CONTAINS)
         for part in self.node.parts:
-            (inner,) = operands(part, ops.AS_POOL) or (part,)
+            (inner,) = (is_a_question and operands(part, ops.AS_POOL)) or (part,)
             if isinstance(inner, Constant):
                 found.append(Known(inner.value))
             elif isinstance(inner, Read) and not isinstance(
@@ -182,7 +184,8 @@ class Shown(NamedTuple):
     expression: Expression
     names: tuple[str, ...]
     listing: frozenset[int] = frozenset()
-    """The indexes of the names that are only a choice's list of options."""
+    """The indexes of the names that nothing reads later, and that hold the list of options, as
+    `moves` does in `choose(moves)`."""
     sources: frozenset[int] = frozenset()
     """The indexes of the names that are shown only because the options were made from them."""
 
@@ -259,6 +262,10 @@ class Terminator(Instruction):
 @dataclass(eq=False)
 class Jump(Terminator):
     arguments: tuple[Atom, ...] = ()
+
+    @property
+    def reads(self) -> list[Register]:
+        return [argument for argument in self.arguments if isinstance(argument, Register)]
 
     @staticmethod
     def to(span: Span, block: BasicBlock, arguments: Sequence[Atom] = ()) -> Jump:
@@ -344,6 +351,13 @@ class Function:
     """How each argument is spread over the parameters of the entry block."""
     classes: dict[Register, Classifier] = field(default_factory=dict)
     """Tells which values of a register are alike for all the rest of the function."""
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether the function is a loop whose steps are counted by whoever walks it."""
+        return any(
+            isinstance(b.terminator, Step) and b.terminator.is_counted for b in self.blocks()
+        )
 
     def blocks(self) -> list[BasicBlock]:
         return reachable(self.entry)

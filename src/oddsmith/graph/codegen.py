@@ -26,7 +26,6 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import TypeAlias, cast
 
-from oddsmith.core.ir import Variable
 from oddsmith.graph.blocks import (
     Atom,
     BasicBlock,
@@ -88,6 +87,7 @@ class Site:
     instruction: Instruction
     carried: tuple[Register, ...]
     height: int = STATE
+    """Orders the nodes within one step of a walk. `solve/chain.py` explains it."""
 
     @property
     def has_an_operand(self) -> bool:
@@ -132,7 +132,7 @@ class Code:
         self.order = {block: index for index, block in enumerate(blocks)}
         self.liveness = Liveness(blocks)
         self.sites: dict[Instruction, Site] = {}
-        is_counted = any(isinstance(b.terminator, Step) and b.terminator.is_counted for b in blocks)
+        is_counted = function.is_counted
         heights: dict[BasicBlock, int] = {}
         for block in reversed(blocks):
             height = max(
@@ -245,7 +245,7 @@ class _Writer:
 
     def _value(self, instruction: Instruction) -> str:
         source = instruction.expression.source
-        if source is not None and not isinstance(source, Variable) and isinstance(source, Atom):
+        if isinstance(source, Atom):
             return self._atom(source)
         return self._lookup(self._link(Link.VALUES, instruction), instruction)
 
@@ -280,18 +280,12 @@ class _Writer:
             f"{self._link(Link.INDEXES)}[{self._value(terminator)}]",
             terminator.successors,
         )
-        if len(ways) > 2:
+        tests = [f"if not {index}:", "else:"]
+        if len(ways) != 2:
             self._write(depth, f"way{depth} = {index}")
-        for number, way in enumerate(ways):
-            two_ways = "else:" if number else f"if not {index}:"
-            self._write(
-                depth,
-                two_ways
-                if len(ways) == 2
-                else f"if way{depth} == {number}:"
-                if ways[1:]
-                else "if True:",
-            )
+            tests = [f"if way{depth} == {number}:" for number in range(len(ways))]
+        for test, way in zip(tests, ways, strict=True):
+            self._write(depth, test)
             if following := self._go_to(way, (), depth + 1):
                 self._block(following, 0, depth + 1)
         return None

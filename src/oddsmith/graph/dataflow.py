@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 
-from oddsmith.graph.blocks import BasicBlock, Jump, Register
+from oddsmith.graph.blocks import BasicBlock, Instruction, Jump, Register
 from oddsmith.limits import tick
 
 Registers = frozenset[Register]
@@ -60,14 +60,19 @@ class Liveness:
         if block not in self._points:
             points = [self._leaving(block)]
             for instruction in block.body[:0:-1]:
-                points.append(points[-1].difference(instruction.targets).union(instruction.reads))
+                points.append(points[-1].difference(instruction.targets).union(_needs(instruction)))
             self._points[block] = points[::-1]
         return self._points[block][index]
 
 
+def _needs(instruction: Instruction) -> list[Register]:
+    """A jump needs an argument only if the parameter is live, which `_leaving` takes care of."""
+    return [] if isinstance(instruction, Jump) else instruction.reads
+
+
 def _reads_and_writes(block: BasicBlock) -> tuple[set[Register], set[Register]]:
     written = {target for instruction in block.instructions for target in instruction.targets}
-    return {r for instruction in block.body for r in instruction.reads} - written, written
+    return {r for instruction in block.body for r in _needs(instruction)} - written, written
 
 
 class Dominators:

@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from math import gcd
 from typing import cast
 
 from oddsmith.core.calls import all_but_the_plan
@@ -41,7 +40,7 @@ from oddsmith.limits import budget, exceeded
 from oddsmith.maths.precision import Undecided
 from oddsmith.model.hand import Hand
 from oddsmith.pools.asking import Asker
-from oddsmith.solve.chain import NO_MOVES, Chain, Row, merged_row
+from oddsmith.solve.chain import NO_MOVES, Chain, Row, merged_row, reduced_row
 
 _BATCH = 256
 """How many nodes are added between two checks of the limits."""
@@ -71,7 +70,8 @@ class Graph:
         self.states = self.unweighed = self.skipping = 0
         self.most_states = budget().limits.states
         self.frames: Interner[tuple[Site, Key] | None] = Interner(self.tables.meter)
-        """Each stack, as the call on top of it and the key there, which begins with the rest."""
+        """The call stacks, as linked lists. Each has the site and the key of its top call. If that
+        call's function has a stack itself, the key begins with the id of the stack below."""
         self.depths = {self.frames[None]: 0}
         self._linked: dict[tuple[Link, object], object] = {}
         self._runs: dict[Segment, Run] = {}
@@ -194,7 +194,7 @@ class _Nodes(dict[Key, int]):
         graph = self._graph
         if self.skips:
             outcomes, _, total = self._odds[key[-1]]
-            if len(outcomes) == 1 >= total and graph.skipping < _MOST_SKIPPED:
+            if len(outcomes) == 1 and total <= 1 and graph.skipping < _MOST_SKIPPED:
                 return self._skipped(key, outcomes)
         node = self[key] = graph.chain.add(self.site.height)
         graph.homes.append(self)
@@ -236,9 +236,7 @@ class _Rolls(_Branching):
             return self._decided_part(key)
         if len(set(targets)) == len(targets):
             return tuple(targets), weights, total
-        row = merged_row(targets, weights, total)
-        common = gcd(*row[1], total)
-        return row if common == 1 else (row[0], [w // common for w in row[1]], total // common)
+        return reduced_row(targets, weights, total)
 
     def _decided_part(self, key: Key) -> Row:
         (outcomes, weights, total), decided = self._odds[key[-1]], []

@@ -18,7 +18,7 @@ from typing import NamedTuple, TypeAlias, cast
 from oddsmith.core import choices, ir
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import facts, is_quick, is_random, may_be_pool, reads
-from oddsmith.core.calls import hands_on_a_plan, tail_positions
+from oddsmith.core.calls import hands_on_a_plan, tail_positions, written_parameters
 from oddsmith.core.definite import never_ends, stuck
 from oddsmith.core.ir import Node, Operand, Operands, Operation, Procedure, Recipe, Variable
 from oddsmith.core.trees import operands
@@ -175,10 +175,10 @@ class Lowering:
     def callee(self, procedure: Procedure, convention: Convention) -> Function:
         """Lowers a procedure for calls through the stack. Its captures are arguments too."""
         span, scale = procedure.body.span, convention.scale
-        inputs = [v for v in procedure.parameters + procedure.captures if v is not procedure.plan]
+        inputs = [*written_parameters(procedure), *procedure.captures]
         arguments = [Register(variable.name, variable.settled) for variable in inputs]
         if convention.returns:
-            self._returning = BasicBlock(*[Register()] * (scale is None))
+            self._returning = BasicBlock(Register()) if scale is None else BasicBlock()
             value = self._returning.parameters[0] if scale is None else Known(0)
             self._returning.terminator = Return(span, Expression.reading(span, value))
         destination: Destination = Pay(self._returning, scale or 0)
@@ -335,7 +335,8 @@ class Lowering:
             case ir.Branch():
                 ways = [BasicBlock() for _ in node.parts[1:]]
                 self._branch(node.parts[0], ways, context)
-                for self._block, way in zip(ways, node.parts[1:], strict=True):
+                for block, way in zip(ways, node.parts[1:], strict=True):
+                    self._block = block
                     self._send(way, destination, context)
             case ir.Loop():
                 self._inner_loop(node, destination, context)
@@ -447,11 +448,7 @@ class Lowering:
 
     def _call(self, node: ir.Call, destination: Destination, context: Context) -> None:
         span, procedure = node.span, node.procedure
-        pairs = [
-            p
-            for p in zip(procedure.parameters, node.parts, strict=True)
-            if p[0] is not procedure.plan
-        ]
+        pairs = zip(written_parameters(procedure), node.parts, strict=False)
         arguments = [
             self._value(argument, context, parameter.name) for parameter, argument in pairs
         ]
@@ -485,9 +482,7 @@ class Lowering:
             destination = destination._replace(settling=destination.settling or ops.TOTAL_EARLY)
         scope = {variable: context.scope.get(variable, variable) for variable in procedure.captures}
         key = procedure, destination, context.opposed, *scope.values()
-        parameters = [
-            variable for variable in procedure.parameters if variable is not procedure.plan
-        ]
+        parameters = written_parameters(procedure)
         is_new = key not in self._heads
         if is_new:
             self._heads[key] = BasicBlock(*[Register(v.name, v.settled) for v in parameters])
@@ -513,7 +508,7 @@ class Lowering:
         )
         self._block.terminator = call = Call(span, recipe, convention=convention)
         if to.block is not None and to.block is not self._returning:
-            after = BasicBlock(*[Register()] * (not is_paid))
+            after = BasicBlock() if is_paid else BasicBlock(Register())
             after.terminator = Jump.to(span, to.block, after.parameters)
             call.successors = (after,)
 
@@ -536,8 +531,8 @@ class Lowering:
         if (found := multiple(node, partial(self._number, context=context))) is None:
             return False
         part, factor = found
-        # A strategy must show a name that the factor reads, unless that would stop the recursion
-        # or the loop in the other part from being paid step by step.
+        # In `k * choose([1, 2])`, a strategy should show `k`, so `k` must stay in a register. In
+        # `k * f(n - 1)` it is more important that the call stays a tail call.
         if self._options.showing and is_quick(node) and reads(part) != reads(node):
             return False
         # Add a reward of 0, so that `true` becomes 1, as it does in `1 * true`.
@@ -629,6 +624,7 @@ class Lowering:
 def _is_the_same(destination: Destination, other: Destination) -> bool:
     """Whether a call for one destination is a tail call in a procedure lowered for the other."""
     if isinstance(destination, Pay) and isinstance(other, Pay):
+        # `-f(...)` needs only one more copy of `f`, while `0.9 * f(...)` would need no end of them.
         return destination.block is other.block and abs(destination.scale) == abs(other.scale)
     return destination.block is other.block
 

@@ -39,6 +39,9 @@ class Options(NamedTuple):
     is_probe: bool = False
     """A probe ends the game at each loop that would count its steps without a limit. It is built
     only to see whether such a loop can go on for ever."""
+    is_analysed_only: bool = False
+    """Such a function shows `passes/demand.py` what a whole roll does, and is never run. So all
+    of it is opened, whatever that would cost in moves."""
 
 
 class WrongGuess(Exception):

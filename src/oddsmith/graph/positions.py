@@ -41,6 +41,7 @@ def mark_positions(function: Function) -> None:
         if isinstance(instruction, (Choose, Call))
     ]
     # A name that one choice shows stays live until then, so an earlier choice must show it too.
+    # The first round marks those names, and the second sees them as live.
     for _ in range(2):
         liveness = Liveness(blocks)
         later = [liveness.after(block, index) for block, index, _ in points]

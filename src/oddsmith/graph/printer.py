@@ -1,4 +1,4 @@
-"""Writes basic blocks as text, for `--explain` and for the tests of the passes.
+"""Writes basic blocks as text, for `--blocks` and for the tests of the passes.
 
 A register is written as its name and a number, such as `hp.2`, or as `%7` if it has no name. An
 expression that is more than operations on registers is written as its source text in backquotes,

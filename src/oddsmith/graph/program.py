@@ -58,7 +58,7 @@ class Program:
     def _optimised(self, span: Span, lower: Lower) -> Function:
         mistakes = Mistakes()
         while True:
-            function = self._simplified(lower, mistakes)
+            function = self._simplified(lower, self.options, mistakes)
             if Pass.FOLDING in self.options.passes:
                 fold_rolls(function)
                 _verified(function, "folding")
@@ -71,24 +71,22 @@ class Program:
         return function
 
     def _opened(self, expression: Expression) -> Function:
+        options = Options(self.options.passes, is_analysed_only=True)
         return self._simplified(
-            lambda lowering: lowering.expression(expression), Mistakes(), everything=True
+            lambda lowering: lowering.expression(expression), options, Mistakes()
         )
 
-    def _simplified(
-        self, lower: Lower, mistakes: Mistakes, *, everything: bool = False
-    ) -> Function:
-        passes, evaluator = self.options.passes, self._evaluator
-        options = Options(passes) if everything else self.options
+    def _simplified(self, lower: Lower, options: Options, mistakes: Mistakes) -> Function:
+        passes, evaluator = options.passes, self._evaluator
         function = lower(Lowering(options, evaluator))
         if options.showing:
             mark_positions(function)
         _verified(function, "lowering")
         if Pass.INLINING in passes:
-            inline(function, options, evaluator, mistakes, everything=everything)
+            inline(function, options, evaluator, mistakes)
             _verified(function, "inlining")
         if Pass.PROPAGATION in passes:
-            function = propagate(function, evaluator, splits=Pass.SPLITTING in passes)
+            function = propagate(function, evaluator, options)
             _verified(function, "propagation")
         if Pass.CLEANUP in passes:
             clean_up(function)

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import chain
-from math import gcd
 from operator import getitem
 from sys import getsizeof
 from typing import TypeAlias, TypeVar, cast
@@ -38,7 +37,7 @@ from oddsmith.model.stat_blocks import refuse_stat_blocks
 from oddsmith.model.values import Value
 from oddsmith.pools.asking import Asker
 from oddsmith.pools.lazy import LazyPool
-from oddsmith.solve.chain import merged_row
+from oddsmith.solve.chain import reduced_row
 from oddsmith.source import Span
 
 Outcomes: TypeAlias = tuple[Key, Key, int]
@@ -53,11 +52,12 @@ _SIMPLE = frozenset([int, str, tuple])
 
 
 class Meter:
-    """Counts the memory of one graph. Large tables are cleared, since they can be refilled."""
+    """Counts the memory of one graph. If the tables take too much, all are cleared."""
 
     def __init__(self) -> None:
         self._held = self._spare = 0
         self._most_spare = budget().limits.megabytes * 10**6 // 4
+        self.entries = 0
         self.clearings: list[Callable[[], None]] = []
 
     @property
@@ -80,13 +80,17 @@ class Meter:
 class Table(dict[K, T]):
     """A cache that computes a missing entry when it is looked up."""
 
-    def __init__(self, work_out: Callable[[K], T], meter: Meter) -> None:
+    def __init__(
+        self, work_out: Callable[[K], T], meter: Meter, *, is_nested: bool = False
+    ) -> None:
         self._work_out, self._meter = work_out, meter
-        meter.clearings.append(self.clear)
+        if not is_nested:  # a table within another goes when that one is cleared
+            meter.clearings.append(self.clear)
 
     def __missing__(self, key: K) -> T:
         found = self[key] = self._work_out(key)
-        if not len(self) % _BATCH:
+        self._meter.entries += 1
+        if not self._meter.entries % _BATCH:
             width = len(key) if isinstance(key, tuple) else 0
             width += len(found) if isinstance(found, tuple) else 0
             self._meter.lend(_BATCH * (_BYTES_PER_ENTRY + 8 * width))
@@ -183,7 +187,8 @@ class Tables:
         lists = Table(self._evaluator(items, span, items.registers, ids_of), self.meter)
         piece = self._evaluator(for_one, span, [item, *rest.registers], ids_of)
         pieces: Table[Key, Table[int, Key]] = Table(
-            lambda others: Table(lambda index: piece((index, *others)), self.meter), self.meter
+            lambda others: Table(lambda index: piece((index, *others)), self.meter, is_nested=True),
+            self.meter,
         )
         of_list, of_rest = [[registers.index(r) for r in part.registers] for part in (items, rest)]
         value_of = cast("Callable[[int], Value]", self.values.__getitem__)
@@ -298,7 +303,11 @@ class Tables:
         return self._odds_id(odds, id_of)
 
     def _unnamed(self, value: Operand) -> int:
-        """A tail that is read only once is independent of others, so its variance can be added."""
+        """Returns an id without marking a tail as shared.
+
+        Two shared tails may be the same roll, so the variance of their sum is unknown. A tail that
+        is read only once cannot be added to itself.
+        """
         if not isinstance(value, Tail):
             return self.id_of(value)
         self.has_tails = True
@@ -306,6 +315,5 @@ class Tables:
 
     def _merged(self, alike: Table[int, int], odds: int) -> int:
         outcomes, weights, total = self.odds.things[odds]
-        ids, sums, _ = merged_row(map(alike.__getitem__, outcomes), weights, total)
-        common = gcd(*sums, total) if len(ids) < len(outcomes) else 1
-        return self.odds[tuple(ids), tuple([weight // common for weight in sums]), total // common]
+        ids, sums, total = reduced_row(map(alike.__getitem__, outcomes), weights, total)
+        return self.odds[tuple(ids), tuple(sums), total]

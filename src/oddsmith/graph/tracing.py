@@ -36,12 +36,12 @@ class Leaf(NamedTuple):
     frame: Frame
 
 
-class Stop(NamedTuple):
+class Waypoint(NamedTuple):
     """A site that the path has reached, with the values there and the call that it returns to."""
 
     site: Site
     values: _Values
-    caller: Stop | None
+    caller: Waypoint | None
 
     def leaf(self, expression: Expression | None = None) -> Leaf:
         """Returns the site's own expression, or another one, with the values that it has here."""
@@ -58,38 +58,38 @@ class Tracer:
     def __init__(self, program: Program, work_out: Callable[[Leaf], Operand]) -> None:
         self._program, self._work_out = program, work_out
 
-    def start(self) -> Stop:
+    def start(self) -> Waypoint:
         return self._entered(self._program.main, (), None)
 
-    def after(self, stop: Stop, outcome: Operand) -> Stop:
-        """Returns the next stop, if the roll or the choice at this one has the given outcome."""
-        (site, values, caller), instruction = stop, stop.site.instruction
+    def after(self, point: Waypoint, outcome: Operand) -> Waypoint:
+        """Returns the next point, if the roll or the choice at this one has the given outcome."""
+        (site, values, caller), instruction = point, point.site.instruction
         if isinstance(instruction, Call):
-            recipe = cast("Recipe", self._work_out(stop.leaf()))
+            recipe = cast("Recipe", self._work_out(point.leaf()))
             code = self._program.callee(recipe.procedure, instruction.convention)
             return self._entered(
-                code, all_but_the_plan(recipe), stop if instruction.successors else caller
+                code, all_but_the_plan(recipe), point if instruction.successors else caller
             )
         if isinstance(instruction, Return):
             assert caller
-            outcome, (site, values, caller) = self._work_out(stop.leaf()), caller
+            outcome, (site, values, caller) = self._work_out(point.leaf()), caller
         segment = site.segment
         received = dict.fromkeys(segment.received, outcome)
         return self._run(site.code, segment.block, segment.index, values | received, caller)
 
-    def _entered(self, code: Code, arguments: Operands, caller: Stop | None) -> Stop:
+    def _entered(self, code: Code, arguments: Operands, caller: Waypoint | None) -> Waypoint:
         entry = code.function.entry
         return self._run(
             code, entry, 0, dict(zip(entry.parameters, arguments, strict=True)), caller
         )
 
     def _run(
-        self, code: Code, block: BasicBlock, first: int, values: _Values, caller: Stop | None
-    ) -> Stop:
+        self, code: Code, block: BasicBlock, first: int, values: _Values, caller: Waypoint | None
+    ) -> Waypoint:
         while True:
             for instruction in block.body[first:]:
                 if site := code.sites.get(instruction):
-                    return Stop(site, values, caller)
+                    return Waypoint(site, values, caller)
                 if isinstance(instruction, (Let, Unpack)):
                     value = self._work_out(_leaf(instruction.expression, values))
                     items = cast("Operands", value if isinstance(instruction, Unpack) else (value,))

@@ -39,9 +39,7 @@ def _in_assignments(blocks: list[BasicBlock]) -> str | None:
             if not homes.keys().isdisjoint(targets):
                 return "a register is assigned twice"
             homes.update(dict.fromkeys(targets, block))
-            given = instruction.arguments if isinstance(instruction, Jump) else ()
-            read = instruction.reads + [atom for atom in given if isinstance(atom, Register)]
-            if not above.issuperset(map(homes.get, read)):
+            if not above.issuperset(map(homes.get, instruction.reads)):
                 return "a register may be read before it is assigned"
             targets = instruction.targets
     return None

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
+from math import gcd
 from typing import TypeAlias
 
 from oddsmith.limits import tick
@@ -33,6 +34,15 @@ def merged_row(targets: Iterable[int], weights: Iterable[int], total: int) -> Ro
     for target, weight in zip(targets, weights, strict=True):
         moves[target] = moves[target] + weight if target in moves else weight
     return tuple(moves), tuple(moves.values()), total
+
+
+def reduced_row(targets: Iterable[int], weights: Iterable[int], total: int) -> Row:
+    """Merges the moves to the same target, and puts the weights in their lowest terms."""
+    row = merged_row(targets, weights, total)
+    common = gcd(*row[1], total)
+    return (
+        row if common == 1 else (row[0], [weight // common for weight in row[1]], total // common)
+    )
 
 
 def leaks(row: Row) -> bool:
@@ -71,6 +81,10 @@ class Chain:
             self._components = None
         return row
 
+    @property
+    def is_closed(self) -> bool:
+        return self.explore(0)
+
     def explore(self, moves: float = float("inf")) -> bool:
         """Work out about so many new moves, nearest the start first. True if none is left."""
         rows, row_of = self.rows, self._row_of
@@ -105,7 +119,10 @@ class Chain:
             self.row(-heappop(heap)[1])
 
     def components(self) -> list[list[int]]:
-        """Of the nodes that the start leads to: each after all those that it can reach."""
+        """Returns the strongly connected components that the start leads to.
+
+        Each comes after all those that it can reach.
+        """
         if self._components is None:
             self._components = components([row[0] for row in self.rows], roots=self.start.weights)
         return self._components

@@ -29,7 +29,9 @@ _Shape = tuple[tuple[int, tuple[tuple[int, int], ...]], ...]
 
 
 class _Inverse(NamedTuple):
-    """Turns the weight that enters a component into each node's visits, divided by its total."""
+    """Solves one component. For each unit of weight that enters it at node j, node i is visited
+    `total * matrix[i][j] / denominator` times, where `total` is that of node i's row.
+    """
 
     matrix: list[list[int]]
     denominator: int

@@ -10,7 +10,8 @@
       branch %3: L4, L5
 
 A block that only branches on its parameter is replaced in each of its predecessors. Then a block
-with one predecessor is joined to that predecessor.
+with one predecessor is joined to that predecessor. A block that only jumps may remain, since it
+costs nothing in the generated code.
 """
 
 from __future__ import annotations
@@ -24,7 +25,6 @@ from oddsmith.graph.blocks import (
     Function,
     Jump,
     Known,
-    Register,
     Step,
 )
 from oddsmith.graph.dataflow import predecessors
@@ -37,11 +37,8 @@ def clean_up(function: Function) -> None:
 
 
 def _thread_jumps(blocks: list[BasicBlock]) -> None:
-    sources, uses = predecessors(blocks), Counter[Register]()
-    for block in blocks:
-        given = block.terminator.arguments if isinstance(block.terminator, Jump) else ()
-        uses.update([r for instruction in block.body for r in instruction.reads])
-        uses.update([argument for argument in given if isinstance(argument, Register)])
+    sources = predecessors(blocks)
+    uses = Counter([r for block in blocks for instruction in block.body for r in instruction.reads])
     for block in reversed(blocks):
         branch = block.terminator
         if block.instructions or not isinstance(branch, Branch):

@@ -20,6 +20,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple, TypeAlias
 
@@ -48,7 +49,7 @@ from oddsmith.graph.blocks import (
     Unpack,
 )
 from oddsmith.graph.dataflow import Liveness
-from oddsmith.graph.evaluator import Evaluator, can_run_early, is_closed
+from oddsmith.graph.evaluator import Evaluator, can_run_early
 from oddsmith.limits import tick
 from oddsmith.model.hand import Hand
 from oddsmith.model.questions import HIGHEST, LOWEST, Scoring
@@ -160,6 +161,10 @@ def _if_coarse(result: Operand) -> Hashable:
     return Known(result) if is_coarse else _Answer.SOMETHING_ELSE
 
 
+def _if_a_number(result: Operand) -> bool | None:
+    return isinstance(result, int | Fraction) or None
+
+
 _Path: TypeAlias = tuple[Expression, ...]
 """Expressions that are applied to the value in turn, each with one input that is `_THE_VALUE`."""
 
@@ -265,8 +270,8 @@ class _Trace:
         while waiting:
             tick()
             block, first, facts = waiting.popleft()
-            if not all(self._run(instruction, facts) for instruction in block.body[first:]):
-                continue
+            for instruction in block.body[first:]:
+                self._run(instruction, facts)
             for successor, passed in self._successors(block, facts):
                 live = self._liveness.at_top(successor)
                 passed = {register: fact for register, fact in passed.items() if register in live}
@@ -303,10 +308,10 @@ class _Trace:
             return [(way, {**facts, test: _Way(index)}) for index, way in enumerate(ways)]
         return [(way, facts) for way in ways]
 
-    def _run(self, instruction: Instruction, facts: _Facts) -> bool:
-        """Updates the facts for one instruction. Returns False if it is certain to fail."""
+    def _run(self, instruction: Instruction, facts: _Facts) -> None:
+        """Updates the facts for one instruction."""
         if isinstance(instruction, (Step, Branch, Jump)):
-            return True
+            return
         for target in instruction.targets:
             facts.pop(target, None)
         derived = {r: fact for r in instruction.reads if isinstance(fact := facts.get(r), _Derived)}
@@ -315,7 +320,7 @@ class _Trace:
                 if instruction.shown or register not in instruction.input_classes:
                     raise _Needed
                 self._ask(_plain(fact), instruction.input_classes[register])
-            return True
+            return
 
         known = {r: fact for r in instruction.reads if isinstance(fact := facts.get(r), Known)}
         values: Mapping[Register, Held] = {**known, **dict.fromkeys(derived, _THE_VALUE)}
@@ -325,17 +330,16 @@ class _Trace:
                 raise _Needed
             if (result := self._result(instruction.expression.having(values), fact)) is not None:
                 facts[instruction.targets[0]] = result
-        elif known and is_closed(expression := instruction.expression.having(values)):
-            if (constant := self._evaluator.constant(expression)) is None:
-                return False
+        elif known and (
+            constant := self._evaluator.constant(instruction.expression.having(values))
+        ):
             facts[instruction.targets[0]] = constant
-        return True
 
     def _result(self, expression: Expression, fact: _Derived) -> Known | _Derived | None:
         """Returns what is known of an expression that reads the value, or None if nothing is."""
         node, operands = expression.node, expression.operands
         operation = node.operation if isinstance(node, Apply) and operands else None
-        if operation in PRESENT.values():
+        if operation in PRESENT.values() and fact.is_among_others:
             return fact
         if expression.registers == [_THE_VALUE] and not _reads_outer(expression):
             path = (*fact.path, expression)
@@ -357,12 +361,12 @@ class _Trace:
         node = expression.node
         operation = node.operation if isinstance(node, Apply) else None
         if operation in (ops.HIGHEST_OF, ops.LOWEST_OF) and _is_an_item(Split(tuple(operands))):
-            return _Derived(fact.path, is_among_others=True)
+            return self._ranked(fact)
         if operation in (ops.ASK, COUNT, ops.CONTAINS):
             listed, setting = operands[::-1] if operation is ops.CONTAINS else operands
             if isinstance(listed, Split) and isinstance(setting, Known) and _is_an_item(listed):
                 if operation is not ops.CONTAINS and setting.value in (HIGHEST, LOWEST):
-                    return _Derived(fact.path, is_among_others=True)
+                    return self._ranked(fact)
                 if operation is ops.CONTAINS or isinstance(setting.value, Scoring):
                     alone = [
                         (v, Split((_THE_VALUE,)) if i is listed else i)
@@ -371,6 +375,11 @@ class _Trace:
                     self._ask((*_plain(fact), Expression(node, tuple(alone))), Known)
                     return None
         raise _Needed
+
+    def _ranked(self, fact: _Derived) -> _Derived:
+        """Anything but a number could make `max` or `min` fail, even if nothing reads that."""
+        self._ask(fact.path, _if_a_number)
+        return _Derived(fact.path, is_among_others=True)
 
 
 def _plain(fact: _Derived) -> _Path:

@@ -22,6 +22,7 @@ from oddsmith.core import ir
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import deferred
 from oddsmith.core.choices import TRAY, WHOLE
+from oddsmith.core.comprehensions import ITEM_BY_RANK
 from oddsmith.core.ir import Node, Pattern, Variable
 from oddsmith.core.trees import attempted, operands
 from oddsmith.games.positions import Move
@@ -32,7 +33,6 @@ from oddsmith.graph.blocks import (
     Function,
     Input,
     Instruction,
-    Jump,
     Known,
     Let,
     Register,
@@ -44,6 +44,7 @@ from oddsmith.graph.dataflow import Liveness
 from oddsmith.graph.evaluator import can_run_early
 from oddsmith.graph.operands import has_fresh_dice
 from oddsmith.limits import tick
+from oddsmith.model.questions import FACES, SUBSETS
 from oddsmith.source import Span
 
 _MOST_ROLLS = 6
@@ -73,10 +74,20 @@ def _can_move(instruction: Instruction) -> bool:
 
 def _is_pure(instruction: Instruction) -> bool:
     node = instruction.expression.node
-    # A recipe would carry dice out of the roll, and a tray needs to see each die with its face.
+    # A recipe would take dice without faces out of the roll, and `reroll any` needs real faces.
     if isinstance(node, ir.Defer) or operands(node, TRAY, WHOLE):
         return False
     return isinstance(instruction, (Let, Unpack)) and can_run_early(instruction.expression)
+
+
+def _is_cheap(root: Node) -> bool:
+    """Whether the node neither goes through a list nor needs every face of a pool."""
+    return not any(
+        isinstance(node, ir.Each)
+        or operands(node, ops.RANGE, ops.ITEMS, ITEM_BY_RANK)
+        or (isinstance(node, ir.Constant) and (node.value is FACES or node.value is SUBSETS))
+        for node in ir.walk(root)
+    )
 
 
 class _Uses:
@@ -89,8 +100,7 @@ class _Uses:
         self.definitions = {target: i for i in self.homes for target in i.targets}
         self.users = defaultdict[Register, list[Instruction]](list)
         for instruction in self.homes:
-            given = instruction.arguments if isinstance(instruction, Jump) else ()
-            for register in instruction.reads + [a for a in given if isinstance(a, Register)]:
+            for register in instruction.reads:
                 self.users[register].append(instruction)
 
 
@@ -130,7 +140,7 @@ class _Group:
         self._results = [r for r in self._inside if not self._members.issuperset(uses.users[r])]
 
     def _can_join(self, instruction: Instruction) -> bool:
-        if not _is_pure(instruction):
+        if not self._can_run_here(instruction):
             return False
         outside = [register for register in instruction.reads if register not in self._inside]
         # Dice must not leave the roll, so a question about them may read any earlier value.
@@ -139,12 +149,17 @@ class _Group:
         )
         return all(asks and self._is_available(register) for register in outside)
 
+    def _can_run_here(self, instruction: Instruction) -> bool:
+        """Play may never reach an instruction in another block, so that one must be cheap."""
+        is_certain = self._uses.homes[instruction] is self._block
+        return _is_pure(instruction) and (is_certain or _is_cheap(instruction.expression.node))
+
     def _is_available(self, register: Register, depth: int = 8) -> bool:
         """Whether the register is assigned before the rolls, or can be computed from such ones."""
         if register in self._live:
             return True
         source = self._uses.definitions.get(register)
-        if not depth or source is None or not _is_pure(source):
+        if not depth or source is None or not self._can_run_here(source):
             return False
         return all(self._is_available(other, depth - 1) for other in source.reads)
 
@@ -155,10 +170,12 @@ class _Group:
         )
         if not self._results or not all(map(self._is_available, keys)):
             return False
+        # Nothing would merge if a roll itself, or dice that are made from it, were still needed.
         if any(register in rolled or not register.settled for register in self._results):
             return False
         if self._has_dice:
             return True
+        # A rolled value that is only settled or unpacked keeps all its outcomes too.
         sources = [self._uses.definitions[register].expression.node for register in self._results]
         if any(
             operands(node, ops.SETTLE) and isinstance(node.parts[0], ir.Read) for node in sources

@@ -102,37 +102,20 @@ def rolls_that_land_dice(function: Function) -> list[Roll]:
     return [roll for roll in rolls if roll.lands and has_fresh_dice(roll.expression.node)]
 
 
-def inline(
-    function: Function,
-    options: Options,
-    evaluator: Evaluator,
-    mistakes: Mistakes,
-    *,
-    everything: bool,
-) -> None:
-    """Changes the function in place.
-
-    With `everything`, rolls are opened even if that makes more moves. Such a function is only
-    analysed, and never run.
-    """
-    blocks = function.blocks()
-    is_counted = any(isinstance(b.terminator, Step) and b.terminator.is_counted for b in blocks)
-    _Inliner(options, evaluator, mistakes, is_counted, everything).region(blocks, frozenset(), 0)
+def inline(function: Function, options: Options, evaluator: Evaluator, mistakes: Mistakes) -> None:
+    """Changes the function in place."""
+    inliner = _Inliner(options, evaluator, mistakes, is_counted=function.is_counted)
+    inliner.region(function.blocks(), frozenset(), 0)
 
 
 class _Inliner:
     def __init__(
-        self,
-        options: Options,
-        evaluator: Evaluator,
-        mistakes: Mistakes,
-        is_counted: bool,
-        everything: bool,
+        self, options: Options, evaluator: Evaluator, mistakes: Mistakes, *, is_counted: bool
     ) -> None:
         self._passes, self._evaluator, self._mistakes = options.passes, evaluator, mistakes
         self._whole = set(mistakes.whole_nodes)
-        self._is_counted, self._opens_everything = is_counted, everything
-        self._guesses = Simplifier(evaluator, splits=Pass.SPLITTING in options.passes)
+        self._is_counted, self._opens_everything = is_counted, options.is_analysed_only
+        self._guesses = Simplifier(evaluator, options)
         self._arrivals = defaultdict[BasicBlock, list[list[Held]]](list)
         self._unlikely: set[BasicBlock] = set()
         """The blocks that play does not reach if the guesses are right."""
@@ -243,7 +226,9 @@ class _Inliner:
         return self._taken_apart(node, guessed) if is_worth_it else None
 
     def _is_worth_opening_let(self, guessed: Expression) -> bool:
-        """One register makes a small table. Several make a large one, and hide each other's use."""
+        """A table on several registers has many entries. It also keeps `demand.py` from seeing
+        that one of them is only compared, as `a` is in `a <= 0 or b <= 0`.
+        """
         if guessed.has_split_inputs:
             return True
         if not guessed.registers:
@@ -261,10 +246,12 @@ class _Inliner:
             # The terms of a sum have fewer hands than the sum, which is to land anyway.
             is_a_sum = isinstance(node, ir.Sum) and len(guessed.registers) > 1
             return is_a_sum and roll.lands and not self._can_be_shared(roll, live)
+        # Whole, the outcomes of a list's items would multiply, and the list could not be split.
         if _gives_a_collection(guessed):
             return bool(guessed.registers or operands(node, ops.UNPACK, ops.LIST, ops.RECORD))
         if not guessed.registers:
             return False
+        # A test or a `let` that rolls nothing adds no node, and leaves a roll with fewer keys.
         inner = _unsettled(node)
         if isinstance(inner, (ir.Branch, ir.Block)) and not is_random(inner.parts[0]):
             return True

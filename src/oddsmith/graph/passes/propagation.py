@@ -42,6 +42,7 @@ from oddsmith.graph.blocks import (
     substituted,
 )
 from oddsmith.graph.evaluator import Evaluator
+from oddsmith.graph.options import Options, Pass
 from oddsmith.graph.passes import splitting
 from oddsmith.graph.passes.splitting import columns_of, is_settled, item_names, items_of, spread
 from oddsmith.limits import tick
@@ -57,8 +58,9 @@ _Arrival = tuple[BasicBlock, Span, list[Held]]
 class Simplifier:
     """Adds simplified instructions to `block`. `values` has the value of each old register."""
 
-    def __init__(self, evaluator: Evaluator, *, splits: bool) -> None:
-        self._evaluator, self._splits = evaluator, splits
+    def __init__(self, evaluator: Evaluator, options: Options) -> None:
+        self._evaluator, self._splits = evaluator, Pass.SPLITTING in options.passes
+        self.may_guess = not options.is_analysed_only
         self.values: dict[Register, Held] = {}
         self.block = BasicBlock()
 
@@ -88,12 +90,11 @@ class Simplifier:
             return known
         node, given = expression.node, expression.operands or []
         if given and operands(node, ops.SETTLE, ops.TOTAL_EARLY) and is_settled(given[0]):
-            if not operands(node.parts[0], ops.AS_POOL):
-                return given[0]
+            return given[0]
         if self._splits and (result := splitting.split_result(expression, self)):
             return result
         # Pools are joined only if every term of the sum is one.
-        has_a_number = isinstance(node, Sum) and _has_a_settled_term(node, given)
+        has_a_number = isinstance(node, Sum) and any(map(is_settled, given))
         return self._let(expression, Register(name, has_a_number or not may_be_pool(node)))
 
     def _let(self, expression: Expression, target: Register) -> Register:
@@ -140,15 +141,10 @@ class Simplifier:
         return self._let(Expression.reading(span, value), Register(settled=True))
 
 
-def _has_a_settled_term(node: Sum, terms: list[Held]) -> bool:
-    pairs = zip(node.parts, terms, strict=False)
-    return any(is_settled(term) and not operands(part, ops.AS_POOL) for part, term in pairs)
-
-
-def propagate(function: Function, evaluator: Evaluator, *, splits: bool) -> Function:
+def propagate(function: Function, evaluator: Evaluator, options: Options) -> Function:
     blocks, varying = function.blocks(), defaultdict[Register, list[Held]](list)
     while True:
-        attempt = _Attempt(Simplifier(evaluator, splits=splits), blocks, varying)
+        attempt = _Attempt(Simplifier(evaluator, options), blocks, varying)
         if (entry := attempt.run()) is not None:
             return Function(entry, function.arguments)
 

@@ -45,7 +45,10 @@ POSITION = Operation("position", _position)
 """Turns an index into the number of the branch that handles it."""
 
 
-class Builder(Protocol):
+class Emitter(Protocol):
+    may_guess: bool
+    """Whether the function will be run, so that a wrong guess about an index will show."""
+
     def compute(self, expression: Expression) -> Held:
         """Adds whatever instructions are needed for the expression, and returns its value."""
 
@@ -55,11 +58,10 @@ class Builder(Protocol):
 
 def items_of(value: Held) -> Split | None:
     """Returns the value as separate items, if it is a short list or record of a known shape."""
-    if type(value) is Known and isinstance(whole := value.value, (tuple, Record)):
-        if len(whole) > LONGEST_LIST:
-            return None
-        if isinstance(whole, tuple):
-            return Split(tuple(map(Known, cast("Operands", whole))))
+    whole = value.value if type(value) is Known else None
+    if type(whole) is tuple and len(whole) <= LONGEST_LIST:
+        return Split(tuple(map(Known, cast("Operands", whole))))
+    if type(whole) is Record and len(whole) <= LONGEST_LIST:
         return Split(tuple(map(Known, whole.values())), tuple(whole))
     return value if type(value) is Split else None
 
@@ -102,15 +104,15 @@ def _size(value: Held) -> int:
     return max(1, sum(map(_size, value.items))) if type(value) is Split else 1
 
 
-def split_result(expression: Expression, builder: Builder) -> Held | None:
+def split_result(expression: Expression, emitter: Emitter) -> Held | None:
     """Returns the value of an operation on split operands, or None if no rule applies."""
     node, operands = expression.node, expression.operands
     if operands is None:
         return None
     if isinstance(node, Sum):
-        result = _sum(node, operands, builder)
+        result = _sum(node, operands, emitter)
     elif isinstance(node, Apply) and (rule := _RULES.get(node.operation)):
-        result = rule(node.span, operands, builder)
+        result = rule(node.span, operands, emitter)
     else:
         return None
     return result if not isinstance(result, Split) or fits(result) else None
@@ -132,98 +134,98 @@ def _record(fields: dict[str, Held]) -> Split:
     return Split(tuple(fields.values()), tuple(fields))
 
 
-def _at(span: Span, index: Held, ways: Sequence[Held], builder: Builder) -> Held | None:
+def _at(span: Span, index: Held, ways: Sequence[Held], emitter: Emitter) -> Held | None:
     """Picks one of the ways by an index, which need not be known."""
     if type(index) is Known:
         is_valid = isinstance(index.value, int) and -len(ways) <= index.value < len(ways)
         return ways[index.value] if is_valid and isinstance(index.value, int) else None
-    if type(index) is Split or not ways:
+    if type(index) is Split or not ways or not emitter.may_guess:
         return None
-    position = builder.compute(Expression.applying(span, POSITION, index, Known(len(ways))))
-    return builder.switch(span, position, ways)
+    position = emitter.compute(Expression.applying(span, POSITION, index, Known(len(ways))))
+    return emitter.switch(span, position, ways)
 
 
-def _index(span: Span, operands: list[Held], builder: Builder) -> Held | None:
+def _index(span: Span, operands: list[Held], emitter: Emitter) -> Held | None:
     whole, index = operands
     if type(whole) is not Split or (items := _list(whole)) is None:
         return None
     if type(index) is Known and (indexes := _list(index)) is not None:
-        picked = [_at(span, each, items, builder) for each in indexes]
+        picked = [_at(span, each, items, emitter) for each in indexes]
         return None if None in picked else Split(tuple(filter(None, picked)))
-    return _at(span, index, items, builder)
+    return _at(span, index, items, emitter)
 
 
-def _put(span: Span, operands: list[Held], builder: Builder) -> Held | None:
+def _put(span: Span, operands: list[Held], emitter: Emitter) -> Held | None:
     whole, where, value = operands
     if (items := _list(whole)) is not None:
         ways = [Split((*items[:i], value, *items[i + 1 :])) for i in range(len(items))]
-        return _at(span, where, ways, builder) if all(map(fits, ways)) else None
+        return _at(span, where, ways, emitter) if all(map(fits, ways)) else None
     name = where.value if type(where) is Known else None
     if (fields := _fields(whole)) is not None and isinstance(name, str) and name.isidentifier():
         return _record({**fields, folded(name): value})
     return None
 
 
-def _field(span: Span, operands: list[Held], builder: Builder) -> Held | None:
+def _field(span: Span, operands: list[Held], emitter: Emitter) -> Held | None:
     whole, name = operands
     if (fields := _fields(whole)) is None or type(name) is not Known:
         return None
     return fields.get(str(name.value), Known(0))
 
 
-def _new_record(span: Span, operands: list[Held], builder: Builder) -> Held | None:
+def _new_record(span: Span, operands: list[Held], emitter: Emitter) -> Held | None:
     names, *values = operands
     assert type(names) is Known and isinstance(names.value, tuple)
     return _record(dict(zip(map(str, names.value), values, strict=True)))
 
 
-def _join(span: Span, operands: list[Held], builder: Builder) -> Held | None:
+def _join(span: Span, operands: list[Held], emitter: Emitter) -> Held | None:
     lists = list(map(_list, operands))
     return None if None in lists else Split(tuple([item for one in lists for item in one or ()]))
 
 
-def _same_list(span: Span, operands: list[Held], builder: Builder) -> Held | None:
+def _same_list(span: Span, operands: list[Held], emitter: Emitter) -> Held | None:
     return operands[0] if _list(operands[0]) is not None else None
 
 
-def _unpack(span: Span, operands: list[Held], builder: Builder) -> Held | None:
+def _unpack(span: Span, operands: list[Held], emitter: Emitter) -> Held | None:
     whole, length = operands
-    return whole if _length(span, [whole], builder) == length else None
+    return whole if _length(span, [whole], emitter) == length else None
 
 
-def _unpack_each(span: Span, operands: list[Held], builder: Builder) -> Held | None:
+def _unpack_each(span: Span, operands: list[Held], emitter: Emitter) -> Held | None:
     whole, length = operands
     if (items := _list(whole)) is None:
         return None
-    return whole if all(_unpack(span, [item, length], builder) for item in items) else None
+    return whole if all(_unpack(span, [item, length], emitter) for item in items) else None
 
 
-def _length(span: Span, operands: list[Held], builder: Builder) -> Held | None:
+def _length(span: Span, operands: list[Held], emitter: Emitter) -> Held | None:
     return None if (items := _list(operands[0])) is None else Known(len(items))
 
 
-def _ask(span: Span, operands: list[Held], builder: Builder) -> Held | None:
-    return _length(span, operands, builder) if operands[1] == Known(SIZE) else None
+def _ask(span: Span, operands: list[Held], emitter: Emitter) -> Held | None:
+    return _length(span, operands, emitter) if operands[1] == Known(SIZE) else None
 
 
-def _sum(node: Sum, operands: list[Held], builder: Builder) -> Held | None:
+def _sum(node: Sum, operands: list[Held], emitter: Emitter) -> Held | None:
     """Adds two lists item by item, or two records field by field."""
-    if len(operands) != 2 or any(isinstance(part, Apply) for part in node.parts):
+    if len(operands) != 2:
         return None
     span, sign, (a, b) = node.span, node.signs[1], operands
     if (first := _fields(a)) is not None and (second := _fields(b)) is not None:
         for name, value in second.items():
             pair = first.get(name, Known(0)), value
-            first[name] = builder.compute(Expression.applying(span, _FIELD_SUM, *pair, Known(sign)))
+            first[name] = emitter.compute(Expression.applying(span, _FIELD_SUM, *pair, Known(sign)))
         return _record(first)
     if _list(a) is None or (found := columns_of(operands)) is None:
         return None
     sums = [Expression.applying(span, ops.ARITHMETIC[sign], *pair) for pair in found[1]]
-    return Split(tuple(map(builder.compute, sums)))
+    return Split(tuple(map(emitter.compute, sums)))
 
 
-_RULES: dict[Operation, Callable[[Span, list[Held], Builder], Held | None]] = {
-    ops.LIST: lambda span, operands, builder: Split(tuple(operands)),
+_RULES: dict[Operation, Callable[[Span, list[Held], Emitter], Held | None]] = {
+    ops.LIST: lambda span, operands, emitter: Split(tuple(operands)),
     ops.RECORD: _new_record,
     ops.JOIN_LISTS: _join,
     ops.INDEX: _index,
