@@ -150,7 +150,8 @@ def agree(source, effort, **options):
     for mode in modes_for(source):
         try:
             with mode():
-                assert rows_of(script.run()) == expected, mode.__name__
+                report = script.run(explain=mode is nullcontext)  # that also prints the blocks
+                assert rows_of(report) == expected, mode.__name__
         except oddsmith.LimitError:
             # Clauses that are nested deeply outgrow the limits if their hands may never be used.
             if mode not in (as_if_pools_were_large, plain_and_large):

@@ -137,6 +137,6 @@ def _name_of(node: ir.Node) -> str:
 
 
 def _constant(value: ir.Operand) -> str:
-    if isinstance(value, (int, Fraction, str, tuple, Record, Hand)):
+    if isinstance(value, (int, Fraction, str, Record, Hand)) or type(value) is tuple:
         return shown(value)
     return value.name if isinstance(value, Plain) else f"<{type(value).__name__.lower()}>"

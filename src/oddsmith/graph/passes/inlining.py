@@ -23,6 +23,7 @@ from oddsmith.core import ir
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import SHALLOW, facts, is_random, may_be_pool, reads
 from oddsmith.core.calls import is_tail_recursive
+from oddsmith.core.clauses import DICE_ONLY
 from oddsmith.core.ir import Node, Variable
 from oddsmith.core.trees import operands
 from oddsmith.graph.blocks import (
@@ -298,9 +299,15 @@ class _Inliner:
         def is_wanted(part: Node) -> bool:
             if is_random(part):
                 return lands_anyway or not has_fresh_dice(part)
-            is_a_comprehension = isinstance(part, ir.Each) or unrolling.as_a_comprehension(part)
-            is_unrolled = bool(is_a_comprehension) and guessed.has_split_inputs
-            return (is_unrolled or not gives_dice(part)) and not _may_be_outer_dice(part, scope)
+            if _may_be_outer_dice(part, scope):
+                return False
+            if not gives_dice(part):
+                return True
+            if isinstance(part, ir.Each) or unrolling.as_a_comprehension(part):
+                return guessed.has_split_inputs  # it can then be unrolled
+            # These dice have landed, so they can have a register if that makes a smaller table.
+            has_fewer_keys = len(Expression.within(part, scope).registers) < len(guessed.registers)
+            return has_fewer_keys and not operands(part, ops.AS_POOL, DICE_ONLY)
 
         lets: Lets = []
         rest = with_operands_named(node, lets, is_wanted)
