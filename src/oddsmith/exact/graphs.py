@@ -52,9 +52,9 @@ def suggesting_symmetry(holds_lists: Callable[[], bool]) -> Iterator[None]:
 
 
 class GraphMaker(Protocol):
-    """What loops and games need of the exact back end in order to make their graphs."""
+    """The part of the exact back end that loops and games use to make their graphs."""
 
-    kept: Shelf
+    kept: GraphStore
 
     def passes(self) -> Pass: ...
 
@@ -72,10 +72,10 @@ class Shared:
     is_reusable: bool = True
     walks: Walks = field(default_factory=Walks)
     shortfall: Shortfall | None = None
-    """What its tables have left unresolved, which holds for every later use as well."""
+    """Records that the tables left something unresolved, which holds for every later use too."""
 
 
-class Shelf:
+class GraphStore:
     """The graphs that are not in use. The oldest go when they take an eighth of the memory."""
 
     def __init__(self) -> None:
@@ -145,13 +145,13 @@ class Versions:
                 self._passes, self._programs = self._passes & ~wrong.culprit, {}
 
     def _on_a_graph(self, program: Program, frame: Frame, solve: Callable[[Shared], T]) -> T:
-        outer, shelf = {variable: frame[variable] for variable in self._outer}, self._builder.kept
+        outer, store = {variable: frame[variable] for variable in self._outer}, self._builder.kept
         # What a graph finds out about dice from outside depends on what has been observed
         # of those dice so far, so such a graph serves one call only.
         can_share = are_plain(values := tuple(outer.values()))
         key = program, values, circumstances()
         while True:
-            shared = (can_share and shelf.take(key)) or Shared(
+            shared = (can_share and store.take(key)) or Shared(
                 self._builder.graph(program, self._root, outer)
             )
             attempt = precision()
@@ -168,5 +168,5 @@ class Versions:
                 attempt.fall_short(before)
             shared.uses += 1
             if can_share and shared.is_reusable:
-                shelf.put(key, shared)
+                store.put(key, shared)
             return result

@@ -12,7 +12,7 @@ from oddsmith.core.ir import Frame, Node, Operand, Operands, Recipe, Result
 from oddsmith.core.operations import settle, total_early
 from oddsmith.errors import EvaluationError
 from oddsmith.exact.boards import board_of
-from oddsmith.exact.graphs import Shelf, suggesting_symmetry
+from oddsmith.exact.graphs import GraphStore, suggesting_symmetry
 from oddsmith.exact.measures import MEASURES
 from oddsmith.exact.plans import without_plans
 from oddsmith.exact.refining import accepted
@@ -52,7 +52,7 @@ class ExactPools:
         self.cache = compiler.cache
         self.scopes = Scopes(self.cache)
         self.asker = Asker(self.scopes)
-        self.kept = Shelf()
+        self.kept = GraphStore()
         self.endless: set[Hashable] = set()
         """The loops that look endless. A run at a higher precision need not find that out again."""
 

@@ -293,10 +293,10 @@ class Step(Terminator):
 
 
 class Convention(NamedTuple):
-    """What a function that is called through the stack does with its result."""
+    """Says what a function that is called through the stack does with its result."""
 
     scale: Number | None
-    """It adds this multiple of the result to the game's, or returns the result if this is None."""
+    """The multiple of the result that is added to the game's. If None, the result is returned."""
     settling: Operation | None
     returns: bool
     """False if the game ends with the function."""

@@ -1,4 +1,4 @@
-"""What a graph is built for, and the switches for its optimisations."""
+"""The options that say what a graph is built for, and the switches for its optimisations."""
 
 from __future__ import annotations
 
@@ -40,8 +40,8 @@ class Options(NamedTuple):
     """A probe ends the game at each loop that would count its steps without a limit. It is built
     only to see whether such a loop can go on for ever."""
     is_analysed_only: bool = False
-    """Such a function shows `passes/demand.py` what a whole roll does, and is never run. So all
-    of it is opened, whatever that would cost in moves."""
+    """Set for a function that only shows `passes/demand.py` what a whole roll does. The function
+    is never run, so all of it is opened, whatever that would cost in moves."""
 
 
 class WrongGuess(Exception):

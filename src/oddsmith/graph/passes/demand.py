@@ -177,7 +177,7 @@ class _Question(NamedTuple):
 
 @dataclass(frozen=True)
 class _Derived:
-    """What a register holds if it depends on the value: the result of a path."""
+    """Says that a register depends on the value: it holds the result of a path."""
 
     path: _Path = ()
     is_among_others: bool = False
@@ -192,7 +192,7 @@ class _Way:
 
 
 _Facts: TypeAlias = dict[Register, Known | _Derived | _Way]
-"""What is known about the registers on one path. A register that is missing may hold anything."""
+"""The knowledge about the registers on one path. A register that is missing may hold anything."""
 
 
 class _Needed(Exception):

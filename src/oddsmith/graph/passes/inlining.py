@@ -74,7 +74,7 @@ _Scope = Mapping[Variable, Input]
 
 
 class Mistakes:
-    """What the later passes have shown to be wrong guesses, for the next attempt to avoid."""
+    """The guesses that the later passes have shown to be wrong, for the next attempt to avoid."""
 
     def __init__(self) -> None:
         self.whole_nodes: set[Node] = set()

@@ -35,13 +35,13 @@ from oddsmith.model.values import TRUE
 def unrolled(node: Each, length: int) -> Node:
     """Returns the comprehension for a list of this length. Its list must be read from a name."""
     span, (items, condition, body) = node.span, node.parts
-    is_plain = isinstance(condition, Constant) and not node.flattens
+    keeps_all = isinstance(condition, Constant) and bool(condition.value) and not node.flattens
     lets: Lets = []
     results: list[Node] = []
     so_far: Node = Constant(span, ())
     for index in range(length):
         item = [(node.pattern, Apply(span, ops.INDEX, items, Constant(span, index)))]
-        if is_plain and isinstance(condition, Constant) and condition.value:
+        if keeps_all:
             results.append(named(Block(span, item, body), lets))
         else:
             piece = body if node.flattens else Apply(span, ops.LIST, body)
@@ -63,8 +63,7 @@ def as_a_comprehension(node: Node) -> Node | None:
     if not (parts := operands(node, comprehensions.MAP, comprehensions.MAP_THEN_ASK)):
         return None
     span, (pool, recipe, question), item = node.span, parts, Variable("", settled=True)
-    if not isinstance(recipe, Defer):
-        return None
+    assert isinstance(recipe, Defer)
     (source,) = operands(pool, ops.AS_POOL) or (pool,)
     body = Call(span, recipe.procedure, [Read(span, item)])
     each_parts = Apply(span, ops.ITEMS, source), Constant(span, TRUE), body
