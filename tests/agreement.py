@@ -18,13 +18,13 @@ from naive import Invalid, TooBig, enumerate_rows
 from naive.values import Fields, is_number, plain
 
 import oddsmith
-from oddsmith import solving
 from oddsmith.core.verifier import VERIFYING
 from oddsmith.exact.bounds import bounds_of
 from oddsmith.graph.options import PASSES, Pass
 from oddsmith.limits import within
 from oddsmith.pools import costs
 from oddsmith.rewrites.engine import REWRITING
+from oddsmith.runner import backends
 
 EFFORT = 4_000
 """How many cases the naive evaluator goes through before it gives up."""
@@ -201,7 +201,7 @@ def refused_alike(source, causes, limits=None):
 
 def bounds_hold(source, outcomes):
     """The analysis that bounds an open-ended result can be checked on any program."""
-    with patch.object(solving, "with_settled_figures", wraps=solving.with_settled_figures) as spy:
+    with patch.object(backends, "with_settled_figures", wraps=backends.with_settled_figures) as spy:
         oddsmith.run(source)
     with within(None):
         bounds = bounds_of(spy.call_args.args[0])

@@ -10,12 +10,12 @@ from oddsmith.errors import EvaluationError, LimitError, OddsmithError, ParseErr
 from oddsmith.limits import Limits, within
 from oddsmith.model.records import Record
 from oddsmith.notices import Notice
-from oddsmith.pacing import usual_limits
-from oddsmith.parameters import Params
 from oddsmith.report.formats import Report
 from oddsmith.report.strategy import Strategy
 from oddsmith.report.tables import Row, Table
 from oddsmith.rolling.story import Roll, RolledDie
+from oddsmith.runner.parameters import Params
+from oddsmith.runner.timed_estimates import usual_limits
 from oddsmith.script import Script, Seed, load, loads, script_of
 from oddsmith.syntax.nodes import Program
 from oddsmith.version import VERSION
@@ -23,7 +23,7 @@ from oddsmith.version import VERSION
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from oddsmith.workers import Workers
+    from oddsmith.runner.workers import Workers
 
 __version__ = VERSION
 __all__ = [
@@ -127,6 +127,6 @@ def load_ipython_extension(shell: object) -> None:
 def __getattr__(name: str) -> type[Workers]:
     if name != "Workers":
         raise AttributeError(f"module 'oddsmith' has no attribute {name!r}")
-    from oddsmith.workers import Workers  # start-up time counts
+    from oddsmith.runner.workers import Workers  # start-up time counts
 
     return Workers

@@ -13,7 +13,6 @@ from numbers import Real
 from random import Random
 from typing import Any
 
-from oddsmith.boxed import unboxed
 from oddsmith.composing import combined, drawn
 from oddsmith.limits import within
 from oddsmith.maths.odds import Odds, sure
@@ -28,6 +27,7 @@ from oddsmith.report.figures import scientific
 from oddsmith.report.formats import Report
 from oddsmith.report.statistics import Statistics
 from oddsmith.report.tables import Row, Table
+from oddsmith.scalars import unboxed
 from oddsmith.source import printable
 
 _OUTCOMES_IN_REPR = 12

@@ -11,8 +11,8 @@ from itertools import chain
 from sys import getsizeof
 from time import monotonic
 
-from oddsmith.boxed import unboxed
 from oddsmith.errors import LimitError, OddsmithError
+from oddsmith.scalars import unboxed
 from oddsmith.source import Span
 
 _BITS_PER_DIGIT = 3.3220

@@ -10,24 +10,24 @@ from os import PathLike, fsdecode
 from random import Random
 from typing import TYPE_CHECKING, TypeVar
 
-from oddsmith.answering import Answerer, InTurn, Method, Rehearsal
-from oddsmith.boxed import unboxed
+from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.dialects.hints import offering_translations
 from oddsmith.dialects.reading import dialect_of, read
 from oddsmith.distribution import Distribution
 from oddsmith.errors import OddsmithError
-from oddsmith.files import Reader
+from oddsmith.frontend.files import Reader
 from oddsmith.frontend.plan import Plan, is_a_value
-from oddsmith.headroom import with_headroom
 from oddsmith.limits import Limits, budget, exceeded, within
 from oddsmith.notices import noticing
-from oddsmith.outputs import Reporter, every_roll, last, only_row
-from oddsmith.pacing import trials_in, usual_limits
-from oddsmith.parameters import Params, own_exceptions, parameters_of
 from oddsmith.report.formats import Report
 from oddsmith.rolling.story import Roll
 from oddsmith.rolling.tape import Entropy
-from oddsmith.solving import Roller, exactly, planned
+from oddsmith.runner.answers import Answerer, InTurn, Method, Rehearsal
+from oddsmith.runner.backends import Roller, exactly, planned
+from oddsmith.runner.outputs import Reporter, every_roll, last, only_row
+from oddsmith.runner.parameters import Params, own_exceptions, parameters_of
+from oddsmith.runner.timed_estimates import trials_in, usual_limits
+from oddsmith.scalars import unboxed
 from oddsmith.syntax import nodes as n
 
 if TYPE_CHECKING:
@@ -169,7 +169,7 @@ class Script:
                 if executor is None:
                     solver = rehearsal.solver(trials) if rehearsal and trials else own.solver()
                     return ask(plan, InTurn(own, solver))
-                from oddsmith.spreading import Spread  # start-up time counts
+                from oddsmith.runner.parallel import Spread  # start-up time counts
 
                 with Spread(executor, plan, params if plan.has_parameters else None, own) as spread:
                     return ask(plan, spread)

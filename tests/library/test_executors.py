@@ -304,7 +304,7 @@ def test_a_task_goes_to_a_new_process_if_the_idle_ones_have_died():
 
 @pytest.mark.skipif(get_start_method() != "fork", reason="only a fork inherits the patch")
 def test_starting_a_worker_is_on_no_clock(monkeypatch):
-    monkeypatch.setattr("oddsmith.workers.parse_program", lambda text: time.sleep(3))
+    monkeypatch.setattr("oddsmith.runner.workers.parse_program", lambda text: time.sleep(3))
     oddsmith.evaluate("d6")
     with Workers(1, seconds=2) as pool:
         report = oddsmith.run("2d6", executor=pool, limits=Limits(seconds=2))

@@ -7,7 +7,8 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import pytest
 
 import oddsmith
-from oddsmith import EvaluationError, LimitError, Limits, loads, solving
+from oddsmith import EvaluationError, LimitError, Limits, loads
+from oddsmith.runner import backends
 
 FORMULAS = [
     "1d20+5",
@@ -29,8 +30,8 @@ def test_a_script_that_has_rolled_before_rolls_as_a_new_one_does(formula):
 
 
 def test_a_script_is_compiled_once_for_each_set_of_parameters(monkeypatch):
-    plans, plan = [], solving.Plan
-    monkeypatch.setattr(solving, "Plan", lambda *given: plans.append(1) or plan(*given))
+    plans, plan = [], backends.Plan
+    monkeypatch.setattr(backends, "Plan", lambda *given: plans.append(1) or plan(*given))
     script = loads("[d1 + 1, b]")
     values = [script.roll(params={"b": b}).value for b in [1, True, 2, 1, True, 2]]
     assert repr(values) == repr([(2, 1), (2, True), (2, 2)] * 2)

@@ -13,8 +13,8 @@ from typing import NamedTuple, NoReturn
 
 from oddsmith.dialects.reading import DIALECTS
 from oddsmith.limits import Limits
-from oddsmith.pacing import usual_limits
 from oddsmith.report.formats import FORMATS, MOST_DIGITS
+from oddsmith.runner.timed_estimates import usual_limits
 from oddsmith.source import printable
 from oddsmith.version import VERSION
 

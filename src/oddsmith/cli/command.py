@@ -23,7 +23,7 @@ from oddsmith.cli.terminal import (
 )
 from oddsmith.cli.watching import watch
 from oddsmith.errors import OddsmithError
-from oddsmith.files import Reader
+from oddsmith.frontend.files import Reader
 from oddsmith.limits import within
 from oddsmith.notices import noticing
 from oddsmith.report.spreadsheets import as_a_file

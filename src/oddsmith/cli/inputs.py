@@ -7,7 +7,7 @@ import sys
 
 from oddsmith.dialects.reading import dialect_of, read
 from oddsmith.errors import OddsmithError
-from oddsmith.files import Reader, read_text
+from oddsmith.frontend.files import Reader, read_text
 from oddsmith.script import Script, definitions
 from oddsmith.source import NOWHERE
 from oddsmith.syntax import nodes as n

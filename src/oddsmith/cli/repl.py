@@ -27,7 +27,7 @@ from oddsmith.dialects.lookalikes import lookalikes
 from oddsmith.dialects.reading import DIALECTS, dialect_of, read
 from oddsmith.distribution import Distribution
 from oddsmith.errors import NoOutputError, OddsmithError, did_you_mean
-from oddsmith.files import Reader
+from oddsmith.frontend.files import Reader
 from oddsmith.limits import within
 from oddsmith.notices import noticing, notify
 from oddsmith.report.formats import MOST_DIGITS, Report

@@ -11,9 +11,9 @@ from oddsmith.distribution import Distribution
 from oddsmith.errors import EvaluationError, OddsmithError
 from oddsmith.frontend.ranges import is_written_with_a_range
 from oddsmith.frontend.variants import rolls_dice
-from oddsmith.parameters import Params
 from oddsmith.report.formats import Report
 from oddsmith.report.strategy import WRITERS, Strategy
+from oddsmith.runner.parameters import Params
 from oddsmith.script import Script, script_of
 from oddsmith.syntax import nodes as n
 

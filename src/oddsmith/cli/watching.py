@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from oddsmith.cli.terminal import complain
 from oddsmith.errors import OddsmithError
-from oddsmith.files import Reader
+from oddsmith.frontend.files import Reader
 from oddsmith.limits import watched_by
 
 _SECONDS_BETWEEN_LOOKS = 0.2

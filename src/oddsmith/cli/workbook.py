@@ -9,11 +9,11 @@ from itertools import groupby, takewhile, zip_longest
 from typing import NamedTuple, cast
 
 from oddsmith.cli.settings import is_a_recipe
+from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.errors import EvaluationError, OddsmithError, did_you_mean
-from oddsmith.files import Reader
+from oddsmith.frontend.files import Reader
 from oddsmith.frontend.plan import check_names
 from oddsmith.frontend.variants import is_one_roll
-from oddsmith.headroom import with_headroom
 from oddsmith.script import Script
 from oddsmith.source import NOWHERE, folded
 from oddsmith.syntax import nodes as n

@@ -32,8 +32,8 @@ from oddsmith.core.ir import (
 )
 from oddsmith.core.operations import SETTLE, TOTAL_EARLY, settle, total_early
 from oddsmith.errors import EvaluationError, Located
-from oddsmith.large_values import IN_USE, LONG_LIST, weighed
 from oddsmith.limits import budget, check_length, exceeded, tick
+from oddsmith.maths.large_values import IN_USE, LONG_LIST, weighed
 from oddsmith.model.checks import as_list
 from oddsmith.model.hand import Hand
 from oddsmith.model.operators import ARITHMETIC, add

@@ -36,8 +36,8 @@ from oddsmith.frontend.procedures import Let, Procedures
 from oddsmith.frontend.ranges import RangeTests
 from oddsmith.frontend.refusals import Suspect
 from oddsmith.frontend.survey import Survey
-from oddsmith.large_values import weighed
 from oddsmith.limits import tick
+from oddsmith.maths.large_values import weighed
 from oddsmith.model.stat_blocks import stat_block_in
 from oddsmith.model.values import FALSE, TRUE, TRUTHS
 from oddsmith.source import Span

@@ -9,9 +9,9 @@ from fractions import Fraction
 from functools import cmp_to_key
 from typing import final
 
-from oddsmith.large_values import weighed
 from oddsmith.limits import check_bits, tick
 from oddsmith.maths.affine import Affine
+from oddsmith.maths.large_values import weighed
 from oddsmith.maths.precision import Undecided
 
 Number = int | Fraction

@@ -8,8 +8,8 @@ from itertools import chain
 from typing import cast
 
 from oddsmith.errors import EvaluationError
-from oddsmith.large_values import IN_USE, LONG_LIST, weighed
 from oddsmith.limits import budget, check_length, exceeded, tick
+from oddsmith.maths.large_values import IN_USE, LONG_LIST, weighed
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Tail
 from oddsmith.model.records import Record

@@ -8,8 +8,8 @@ from itertools import product
 from math import prod
 
 from oddsmith.errors import EvaluationError
-from oddsmith.large_values import weighed
 from oddsmith.limits import check_bytes, check_length, tick
+from oddsmith.maths.large_values import weighed
 from oddsmith.model.checks import as_list, items_of, whole
 from oddsmith.model.records import Record
 from oddsmith.model.stat_blocks import RecipeField, StatBlock

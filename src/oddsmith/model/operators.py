@@ -9,8 +9,8 @@ from fractions import Fraction
 from typing import cast
 
 from oddsmith.errors import DoubtfulError, EvaluationError
-from oddsmith.large_values import added_up
 from oddsmith.limits import check_bits, tick
+from oddsmith.maths.large_values import added_up
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Number, Tail, larger, magnitude, side, sized, smaller
 from oddsmith.model.checks import number, unranked, whole

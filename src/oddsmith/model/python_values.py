@@ -9,7 +9,6 @@ from itertools import chain
 from numbers import Rational, Real
 from typing import cast
 
-from oddsmith.boxed import unboxed
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import check_bits, check_length, tick
 from oddsmith.maths.odds import Odds
@@ -19,6 +18,7 @@ from oddsmith.model.lists import record_of
 from oddsmith.model.records import Record
 from oddsmith.model.stat_blocks import RecipeField, StatBlock
 from oddsmith.model.values import CANONICAL, TRUTHS, Truth, Value, Values, canonical
+from oddsmith.scalars import unboxed
 from oddsmith.source import composed, folded
 
 

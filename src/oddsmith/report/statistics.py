@@ -11,7 +11,6 @@ from itertools import accumulate
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self, cast
 
-from oddsmith.boxed import unboxed
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import Limits, budget, showing, tick
 from oddsmith.maths.odds import Odds
@@ -24,6 +23,7 @@ from oddsmith.model.word_orders import WordOrder, ranking
 from oddsmith.model.writing import quoted
 from oddsmith.report.convergence import missing_part
 from oddsmith.report.decimals import DECIMALS, as_decimal
+from oddsmith.scalars import unboxed
 from oddsmith.source import folded
 
 _MOST_RELATIVE_ERROR = Fraction(1, 100)

@@ -12,9 +12,9 @@ from oddsmith.dialects.anydice.syntax import symbol_of
 from oddsmith.dialects.anydice.values import Die, Sequence, Value, summed
 from oddsmith.dialects.trees import ABSENT, Part
 from oddsmith.errors import EvaluationError, Located, did_you_mean
-from oddsmith.large_values import IN_USE, LONG_LIST, weighed
 from oddsmith.limits import check_bits, reserve, tick
 from oddsmith.maths.cache import Cache
+from oddsmith.maths.large_values import IN_USE, LONG_LIST, weighed
 
 Variables = dict[str, Value]
 Code = Callable[[Variables], Value]

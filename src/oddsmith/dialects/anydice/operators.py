@@ -19,8 +19,8 @@ from oddsmith.dialects.anydice.values import (
     with_faces,
 )
 from oddsmith.errors import EvaluationError
-from oddsmith.large_values import IN_USE, weighed
 from oddsmith.limits import check_bits, reserve, tick
+from oddsmith.maths.large_values import IN_USE, weighed
 from oddsmith.maths.odds import Odds
 from oddsmith.model.writing import written
 

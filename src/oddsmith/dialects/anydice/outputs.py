@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import cast
 
+from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.dialects.anydice import values
 from oddsmith.dialects.anydice.interpreter import Interpreter, Output
 from oddsmith.dialects.anydice.syntax import parse_anydice, variables_of
 from oddsmith.errors import EvaluationError, NoOutputError
 from oddsmith.frontend.plan import Parameter, Parameters
-from oddsmith.headroom import with_headroom
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds
 from oddsmith.model.values import Value

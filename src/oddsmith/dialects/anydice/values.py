@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TypeAlias, cast
 
-from oddsmith.large_values import added_up, weighed
 from oddsmith.limits import reserve
+from oddsmith.maths.large_values import added_up, weighed
 from oddsmith.maths.odds import Mixer, Odds
 from oddsmith.maths.sums import sum_of_dice
 from oddsmith.maths.tail import Amount

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.dialects.rollers.avrae import AVRAE
 from oddsmith.dialects.rollers.foundry import FOUNDRY
 from oddsmith.dialects.rollers.roll20 import ROLL20
@@ -13,7 +14,6 @@ from oddsmith.dialects.rollers.terms import Die, Lacking, Term
 from oddsmith.dialects.rollers.tools import INLINE, Found, Modifier, Tool
 from oddsmith.dialects.trees import ABSENT, Part
 from oddsmith.errors import ParseError
-from oddsmith.headroom import with_headroom
 from oddsmith.limits import budget, exceeded, tick
 from oddsmith.notices import Notice
 from oddsmith.source import Span

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from math import inf
 from time import monotonic
 
-from oddsmith.boxed import unboxed
 from oddsmith.limits import Limits
+from oddsmith.scalars import unboxed
 
 _SHARE_FOR_TIMING = 0.1
 _SHARE_TO_FILL = 0.9

@@ -9,7 +9,6 @@ from itertools import islice
 from random import Random
 from typing import NamedTuple
 
-from oddsmith.answering import Answer, Answerer
 from oddsmith.dialects.lookalikes import lookalikes
 from oddsmith.distribution import Distribution
 from oddsmith.errors import EvaluationError, OddsmithError, did_you_mean
@@ -23,8 +22,9 @@ from oddsmith.notices import notify
 from oddsmith.report.formats import Report
 from oddsmith.report.tables import Ranking, Row, Sweep, Table
 from oddsmith.rolling.story import Roll
-from oddsmith.search import Search
-from oddsmith.solving import Roller, exactly
+from oddsmith.runner.answers import Answer, Answerer
+from oddsmith.runner.backends import Roller, exactly
+from oddsmith.runner.search import Search
 from oddsmith.syntax import nodes as n
 
 

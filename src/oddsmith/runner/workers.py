@@ -18,9 +18,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple, ParamSpec, TypeVar, cast
 
-from oddsmith import headroom
-from oddsmith.boxed import unboxed
+from oddsmith.core import recursion_limit
 from oddsmith.errors import LimitError, OddsmithError
+from oddsmith.scalars import unboxed
 from oddsmith.syntax.parser import parse_program
 
 P = ParamSpec("P")
@@ -31,7 +31,7 @@ _IMPORTED_LATE = (
     "difflib",
     "oddsmith.dialects.anydice.outputs",
     "oddsmith.dialects.rollers.programs",
-    "oddsmith.spreading",
+    "oddsmith.runner.parallel",
 )
 # A process that is forked while another starts would hold that one's pipe open.
 _STARTING = threading.Lock()
@@ -227,7 +227,7 @@ def _release_inherited_locks() -> None:
 
     Before Python 3.12, each `functools.cached_property` has one lock for all its instances.
     """
-    headroom.reset_after_a_fork()
+    recursion_limit.reset_after_a_fork()
     classes, seen = [object], {id(object)}
     for cls in classes:
         for member in list(vars(cls).values()):

@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from oddsmith.accounts import Step, accounting
 from oddsmith.core.analysis import is_random
+from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.distribution import Distribution
 from oddsmith.frontend.addresses import Address
 from oddsmith.frontend.plan import Experiment
@@ -17,9 +18,8 @@ from oddsmith.frontend.shares import chances_in
 from oddsmith.games.game import Game, keeping_games
 from oddsmith.games.positions import Showing
 from oddsmith.games.strategy import Choice, choices
-from oddsmith.headroom import with_headroom
-from oddsmith.search import Candidate, Search
-from oddsmith.solving import Sampler, estimate, exactly
+from oddsmith.runner.backends import Sampler, estimate, exactly
+from oddsmith.runner.search import Candidate, Search
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 

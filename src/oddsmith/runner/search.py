@@ -20,7 +20,7 @@ from oddsmith.limits import budget, exceeded
 from oddsmith.model.lists import field_of
 from oddsmith.model.operators import distance
 from oddsmith.model.records import Record
-from oddsmith.solving import code_for_odds
+from oddsmith.runner.backends import code_for_odds
 from oddsmith.syntax import nodes as n
 
 Estimator = Callable[[Address, Experiment], Distribution]

@@ -17,19 +17,19 @@ from random import Random
 from time import time
 from typing import NamedTuple, Self, TypeVar, cast
 
-from oddsmith.answering import Answer, Method, observed, replayed
+from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.distribution import Distribution
 from oddsmith.errors import OddsmithError
 from oddsmith.frontend.addresses import Address, experiments_of, rows_at
 from oddsmith.frontend.plan import Experiment, Plan
-from oddsmith.headroom import with_headroom
 from oddsmith.limits import Limits, budget, check_bytes, check_length, footprint, tick, within
 from oddsmith.maths.odds import Odds
 from oddsmith.model.values import Value
 from oddsmith.model.word_orders import WordOrder
-from oddsmith.parameters import Params, own_exceptions, parameters_of
-from oddsmith.search import Candidate, Search
-from oddsmith.solving import Counts, Sampler, estimate, exactly, planned
+from oddsmith.runner.answers import Answer, Method, observed, replayed
+from oddsmith.runner.backends import Counts, Sampler, estimate, exactly, planned
+from oddsmith.runner.parameters import Params, own_exceptions, parameters_of
+from oddsmith.runner.search import Candidate, Search
 from oddsmith.syntax import nodes as n
 
 T = TypeVar("T")

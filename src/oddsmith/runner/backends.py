@@ -11,6 +11,7 @@ from oddsmith.core.analysis import is_random
 from oddsmith.core.choices import BEST
 from oddsmith.core.ir import Apply, Frame, Node, Operand, walk
 from oddsmith.core.operations import AS_IT_IS
+from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.core.trees import operands
 from oddsmith.distribution import Distribution, distribution_of
 from oddsmith.errors import DoubtfulError, EvaluationError
@@ -18,7 +19,6 @@ from oddsmith.exact.backend import odds_of, value_of
 from oddsmith.frontend.plan import Experiment, Parameters, Plan
 from oddsmith.games.game import keeping_games, several_games_are_shown
 from oddsmith.games.positions import Showing
-from oddsmith.headroom import with_headroom
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds
 from oddsmith.model.python_values import as_python
@@ -27,7 +27,6 @@ from oddsmith.model.stat_blocks import refuse_stat_blocks
 from oddsmith.model.values import Value
 from oddsmith.model.word_orders import Sightings, WordOrder
 from oddsmith.model.writing import written
-from oddsmith.open_ended import with_settled_figures
 from oddsmith.rewrites.engine import REWRITING
 from oddsmith.rewrites.rules import Rewrite, as_written, for_odds
 from oddsmith.rewrites.totals import total_early
@@ -36,6 +35,7 @@ from oddsmith.rolling.narrator import Narrator, Page
 from oddsmith.rolling.story import Roll
 from oddsmith.rolling.tales import dice_of
 from oddsmith.rolling.tape import Entropy
+from oddsmith.runner.open_ended import with_settled_figures
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 

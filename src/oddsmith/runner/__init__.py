@@ -1,0 +1,1 @@
+"""Runs a script: its rows, searches, parameters, timed estimates and executors."""
