@@ -25,7 +25,7 @@ def check(table, text):
             assert oddsmith.evaluate(f"maximize({text})") == {value: 1}
             assert oddsmith.evaluate(f"minimize(0 - ({text}))") == {-value: 1}
     # With too small a margin the bounds of a cycle do not hold, and the solver must do without.
-    with patch("oddsmith.solve.bounding._MARGIN_BITS", 200):
+    with patch("oddsmith.solve.games.bounds._MARGIN_BITS", 200):
         assert oddsmith.evaluate(f"maximize({text})") == {value: 1}
     odds = oddsmith.evaluate(f"best({text})", limits=LIMITS)
     assert odds.mean == value

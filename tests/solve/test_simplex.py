@@ -4,7 +4,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from naive.mixes import neither_can_do_better
 
-from oddsmith.solve.simplex import equilibrium
+from oddsmith.solve.games.simplex import equilibrium
 
 # So few values make most games degenerate.
 ENTRIES = st.sampled_from([0, 0, 1, 1, -1, 2, Fraction(1, 3)])

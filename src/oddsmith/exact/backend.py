@@ -36,12 +36,12 @@ from oddsmith.exact.occasions import Task, weigh_games
 from oddsmith.exact.pools import ExactPools
 from oddsmith.exact.recursion import Recursion
 from oddsmith.exact.refining import accepted, refined
-from oddsmith.games.game import several_games_are_shown
 from oddsmith.limits import budget
 from oddsmith.maths.cache import Cache
 from oddsmith.maths.odds import Odds, simplest
 from oddsmith.maths.precision import Precision, Undecided, using
 from oddsmith.model.values import Value
+from oddsmith.solve.games.game import several_games_are_shown
 from oddsmith.source import Span
 
 

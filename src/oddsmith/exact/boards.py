@@ -11,7 +11,6 @@ from oddsmith.core.ir import Marker, Node, Operand, Operands, Recipe, plain_valu
 from oddsmith.errors import EvaluationError, LimitError
 from oddsmith.exact.graphs import GraphMaker, suggesting_symmetry
 from oddsmith.exact.refining import refined
-from oddsmith.games.positions import Move, Position, open_ended
 from oddsmith.graph.blocks import Choose, End, Reward, Roll, Step
 from oddsmith.graph.explorer import Graph
 from oddsmith.graph.options import Options, WrongGuess
@@ -25,6 +24,7 @@ from oddsmith.model.values import Values
 from oddsmith.model.writing import described
 from oddsmith.pools.lazy import LazyPool
 from oddsmith.solve.chain import END, NO_MOVES
+from oddsmith.solve.games.positions import Move, Position, open_ended
 from oddsmith.source import Span
 
 

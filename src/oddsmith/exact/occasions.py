@@ -22,12 +22,12 @@ from oddsmith.exact.plans import without_plans
 from oddsmith.exact.pools import ExactPools
 from oddsmith.exact.refining import refined
 from oddsmith.exact.routes import Use, Uses, routes
-from oddsmith.games.game import Game, games_so_far
 from oddsmith.graph.blocks import End, Reward, Roll
 from oddsmith.graph.tracing import Leaf, Tracer
 from oddsmith.limits import budget, tick
 from oddsmith.maths.odds import Odds
 from oddsmith.solve.elimination import TooLarge, solve_linear
+from oddsmith.solve.games.game import Game, games_so_far
 
 _NEGLIGIBLE = 1e-14
 _MANY_ROUNDS = 100

@@ -16,8 +16,6 @@ from oddsmith.exact.graphs import GraphStore, suggesting_symmetry
 from oddsmith.exact.measures import MEASURES
 from oddsmith.exact.plans import without_plans
 from oddsmith.exact.refining import accepted
-from oddsmith.games.game import Game, what_is_shown
-from oddsmith.games.outcomes import odds_of
 from oddsmith.graph.evaluator import Evaluator
 from oddsmith.graph.explorer import Graph
 from oddsmith.graph.options import PASSES, Options, Pass
@@ -39,6 +37,8 @@ from oddsmith.pools.peeling import peeled
 from oddsmith.pools.scopes import Scopes
 from oddsmith.pools.totals import Outcome, Reply, amounts
 from oddsmith.rewrites.engine import REWRITING
+from oddsmith.solve.games.game import Game, what_is_shown
+from oddsmith.solve.games.outcomes import odds_of
 from oddsmith.source import NOWHERE, Span
 
 _AIMS = {"maximize": 1, "minimize": -1}

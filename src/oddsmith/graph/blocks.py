@@ -46,9 +46,9 @@ from oddsmith.core.ir import (
 )
 from oddsmith.core.trees import operands
 from oddsmith.errors import EvaluationError
-from oddsmith.games.positions import Move
 from oddsmith.limits import tick
 from oddsmith.maths.tail import Number
+from oddsmith.solve.games.positions import Move
 from oddsmith.source import Span
 
 _serials = count()

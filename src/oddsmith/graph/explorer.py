@@ -18,7 +18,6 @@ from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Frame, Operand, Operands, Recipe
 from oddsmith.core.stack import too_deep
 from oddsmith.errors import Located
-from oddsmith.games.positions import Move
 from oddsmith.graph.blocks import (
     Call,
     Choose,
@@ -41,6 +40,7 @@ from oddsmith.maths.precision import Undecided
 from oddsmith.model.hand import Hand
 from oddsmith.pools.asking import Asker
 from oddsmith.solve.chain import NO_MOVES, Chain, Row, merged_row, reduced_row
+from oddsmith.solve.games.positions import Move
 
 _BATCH = 256
 """How many nodes are added between two checks of the limits."""

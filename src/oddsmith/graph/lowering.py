@@ -23,7 +23,6 @@ from oddsmith.core.definite import never_ends, stuck
 from oddsmith.core.ir import Node, Operand, Operands, Operation, Procedure, Recipe, Variable
 from oddsmith.core.trees import operands
 from oddsmith.errors import EvaluationError
-from oddsmith.games.positions import Move, Showing
 from oddsmith.graph.blocks import (
     TOGETHER,
     Atom,
@@ -66,6 +65,7 @@ from oddsmith.maths.tail import Number
 from oddsmith.model.hand import Hand
 from oddsmith.model.values import Values
 from oddsmith.rewrites.choices import as_recursion
+from oddsmith.solve.games.positions import Move, Showing
 from oddsmith.source import Span
 
 _DEEPEST_CALLS, _MOST_CALLS = 12, 200

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from enum import Flag, auto
 from typing import NamedTuple
 
-from oddsmith.games.positions import Showing
+from oddsmith.solve.games.positions import Showing
 
 
 class Pass(Flag):

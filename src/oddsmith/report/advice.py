@@ -9,10 +9,10 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple, TypeGuard
 
-from oddsmith.games.strategy import Decision
 from oddsmith.limits import tick
 from oddsmith.model.python_values import as_value
 from oddsmith.model.values import Value, order
+from oddsmith.solve.games.strategy import Decision
 
 Run = tuple["Value | None", "Value | None"]
 """The first and last of some values of one name. None where a position lacks the name."""

@@ -8,8 +8,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from oddsmith.errors import OddsmithError, did_you_mean
-from oddsmith.games.positions import Move
-from oddsmith.games.strategy import Choice, Decision
 from oddsmith.limits import Limits, showing, spend
 from oddsmith.model.values import Value, in_order
 from oddsmith.model.writing import counted, written
@@ -22,6 +20,8 @@ from oddsmith.report.page import page_of, render_fragment
 from oddsmith.report.tables import Style
 from oddsmith.report.text import text_of
 from oddsmith.report.tsv import tsv_of
+from oddsmith.solve.games.positions import Move
+from oddsmith.solve.games.strategy import Choice, Decision
 
 MOST_ROWS = 25
 _LONGEST_UNCOUNTED = 6

@@ -9,9 +9,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from oddsmith.accounts import Step
 from oddsmith.errors import OddsmithError
-from oddsmith.games.strategy import Choice
 from oddsmith.model.values import NUMBERS
 from oddsmith.report.statistics import Statistics
+from oddsmith.solve.games.strategy import Choice
 
 Kind_co = TypeVar("Kind_co", bound=Statistics, covariant=True)
 

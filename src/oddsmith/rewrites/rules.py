@@ -10,11 +10,11 @@ from oddsmith.core.analysis import facts
 from oddsmith.core.ir import Apply, Block, Call, Each, Loop, Node
 from oddsmith.core.plays import may_play
 from oddsmith.core.verifier import verified
-from oddsmith.games.game import positions_are_shown
 from oddsmith.rewrites import comprehensions, lets, loops
 from oddsmith.rewrites.engine import Rewriter
 from oddsmith.rewrites.lumps import lump_faces
 from oddsmith.rewrites.peels import peel_pools
+from oddsmith.solve.games.game import positions_are_shown
 
 Rule = Callable[[Node], Node | None]
 """Gives what is to stand for the node, or None if the rule does not fit it."""

@@ -17,8 +17,6 @@ from oddsmith.core.stack import Stack
 from oddsmith.errors import OddsmithError
 from oddsmith.exact.boards import GraphBoard
 from oddsmith.exact.occasions import Task, weigh_games
-from oddsmith.games.game import Step, keeping_games
-from oddsmith.games.positions import Board, Showing
 from oddsmith.limits import Limits, budget, check_bytes, check_length, footprint, tick, within
 from oddsmith.maths.cache import Cache
 from oddsmith.maths.odds import Odds
@@ -31,6 +29,8 @@ from oddsmith.rolling.replays import Replay
 from oddsmith.rolling.tales import Play, TellingThrower, Throw
 from oddsmith.rolling.tape import Tape
 from oddsmith.rolling.throwing import Thrower
+from oddsmith.solve.games.game import Step, keeping_games
+from oddsmith.solve.games.positions import Board, Showing
 from oddsmith.source import NOWHERE, Span
 
 _BATCH = 64

@@ -21,14 +21,14 @@ from oddsmith.core.ir import (
     walk,
 )
 from oddsmith.core.operations import AS_POOL, TOTAL_EARLY
-from oddsmith.games.game import Step
-from oddsmith.games.positions import Board, Move, Position
 from oddsmith.model.hand import Hand
 from oddsmith.model.operators import total
 from oddsmith.model.values import NUMBERS, Value
 from oddsmith.model.writing import plain_text, written
 from oddsmith.pools.lazy import LazyPool
 from oddsmith.rolling.tales import Play, Throw
+from oddsmith.solve.games.game import Step
+from oddsmith.solve.games.positions import Board, Move, Position
 from oddsmith.source import Span
 
 T = TypeVar("T")

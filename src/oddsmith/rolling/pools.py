@@ -11,8 +11,6 @@ from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Defer, Marker, Operands, Procedure, Recipe, Result
 from oddsmith.errors import EvaluationError
 from oddsmith.exact.backend import Exact
-from oddsmith.games.game import Game, Step
-from oddsmith.games.positions import Board
 from oddsmith.limits import tick
 from oddsmith.maths.precision import precision, using
 from oddsmith.maths.tail import Tail
@@ -25,6 +23,8 @@ from oddsmith.model.values import Value, Values
 from oddsmith.pools.lazy import Pool
 from oddsmith.rewrites.rules import Rewrite
 from oddsmith.rolling.throwing import Mechanic, Thrower
+from oddsmith.solve.games.game import Game, Step
+from oddsmith.solve.games.positions import Board
 from oddsmith.source import Span
 
 _MOST_REJECTIONS = 200_000

@@ -19,8 +19,6 @@ from oddsmith.core.ir import Operand, Variable
 from oddsmith.core.trees import operands
 from oddsmith.errors import EvaluationError
 from oddsmith.exact.boards import GraphBoard
-from oddsmith.games.game import Step
-from oddsmith.games.positions import Move
 from oddsmith.graph.blocks import Choose, End, Reward, Roll
 from oddsmith.graph.tracing import Leaf, Tracer
 from oddsmith.limits import tick
@@ -32,6 +30,8 @@ from oddsmith.pools.lazy import LazyPool
 from oddsmith.rolling.narrator import Narrator
 from oddsmith.rolling.tales import Throw
 from oddsmith.rolling.throwing import Thrower
+from oddsmith.solve.games.game import Step
+from oddsmith.solve.games.positions import Move
 
 T = TypeVar("T")
 

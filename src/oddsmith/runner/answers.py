@@ -15,11 +15,11 @@ from oddsmith.distribution import Distribution
 from oddsmith.frontend.addresses import Address
 from oddsmith.frontend.plan import Experiment
 from oddsmith.frontend.shares import chances_in
-from oddsmith.games.game import Game, keeping_games
-from oddsmith.games.positions import Showing
-from oddsmith.games.strategy import Choice, choices
 from oddsmith.runner.backends import Sampler, estimate, exactly
 from oddsmith.runner.search import Candidate, Search
+from oddsmith.solve.games.game import Game, keeping_games
+from oddsmith.solve.games.positions import Showing
+from oddsmith.solve.games.strategy import Choice, choices
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 

@@ -17,8 +17,6 @@ from oddsmith.distribution import Distribution, distribution_of
 from oddsmith.errors import DoubtfulError, EvaluationError
 from oddsmith.exact.backend import odds_of, value_of
 from oddsmith.frontend.plan import Experiment, Parameters, Plan
-from oddsmith.games.game import keeping_games, several_games_are_shown
-from oddsmith.games.positions import Showing
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds
 from oddsmith.model.python_values import as_python
@@ -36,6 +34,8 @@ from oddsmith.rolling.story import Roll
 from oddsmith.rolling.tales import dice_of
 from oddsmith.rolling.tape import Entropy
 from oddsmith.runner.open_ended import with_settled_figures
+from oddsmith.solve.games.game import keeping_games, several_games_are_shown
+from oddsmith.solve.games.positions import Showing
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 

@@ -25,7 +25,6 @@ from oddsmith.core.choices import TRAY, WHOLE
 from oddsmith.core.comprehensions import ITEM_BY_RANK
 from oddsmith.core.ir import Node, Pattern, Variable
 from oddsmith.core.trees import attempted, operands
-from oddsmith.games.positions import Move
 from oddsmith.graph.blocks import (
     TOGETHER,
     BasicBlock,
@@ -45,6 +44,7 @@ from oddsmith.graph.evaluator import can_run_early
 from oddsmith.graph.operands import has_fresh_dice
 from oddsmith.limits import tick
 from oddsmith.model.questions import FACES, SUBSETS
+from oddsmith.solve.games.positions import Move
 from oddsmith.source import Span
 
 _MOST_ROLLS = 6

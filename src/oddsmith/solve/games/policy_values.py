@@ -9,8 +9,8 @@ from operator import mul
 
 from oddsmith.limits import check_bytes, tick
 from oddsmith.maths.graphs import components
-from oddsmith.solve.arena import Arena
 from oddsmith.solve.elimination import CONSTANT, Equation, eliminate
+from oddsmith.solve.games.arena import Arena
 from oddsmith.solve.one_pass import common_denominator
 
 _Formula = tuple[Sequence[int], Sequence[int], int]

@@ -9,10 +9,10 @@ from itertools import groupby
 from oddsmith.limits import budget, tick
 from oddsmith.maths.graphs import components
 from oddsmith.maths.tail import sized
-from oddsmith.solve.arena import Arena, Endless, RecurringSecret, stalling
-from oddsmith.solve.bounding import Bounds
-from oddsmith.solve.evaluation import evaluate
-from oddsmith.solve.simplex import Equilibrium, equilibrium
+from oddsmith.solve.games.arena import Arena, Endless, RecurringSecret, stalling
+from oddsmith.solve.games.bounds import Bounds
+from oddsmith.solve.games.policy_values import evaluate
+from oddsmith.solve.games.simplex import Equilibrium, equilibrium
 
 
 class Solver:

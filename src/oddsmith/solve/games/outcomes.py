@@ -6,7 +6,6 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import TypeAlias, cast
 
-from oddsmith.games.game import Game
 from oddsmith.limits import budget, check_bytes, exceeded
 from oddsmith.maths.odds import Odds, simplest
 from oddsmith.maths.precision import precision
@@ -15,6 +14,7 @@ from oddsmith.model.operators import add
 from oddsmith.solve.absorption import endings, moments
 from oddsmith.solve.chain import END, Chain, Row, merged_row
 from oddsmith.solve.elimination import TooLarge
+from oddsmith.solve.games.game import Game
 from oddsmith.solve.walks import Tally, walk
 
 _BYTES_PER_NODE = 400

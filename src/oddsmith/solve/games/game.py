@@ -9,16 +9,16 @@ from itertools import product
 from typing import NamedTuple
 
 from oddsmith.errors import EvaluationError
-from oddsmith.games.positions import Board, Showing, open_ended
 from oddsmith.limits import tick
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.tail import Amount, Number, Tail, merged, tidy
 from oddsmith.model.operators import add
 from oddsmith.model.values import Truth, Value
 from oddsmith.solve.absorption import expected_visits
-from oddsmith.solve.arena import Arena, Endless, RecurringSecret
 from oddsmith.solve.chain import Chain, merged_row
-from oddsmith.solve.policies import Solver
+from oddsmith.solve.games.arena import Arena, Endless, RecurringSecret
+from oddsmith.solve.games.policy_iteration import Solver
+from oddsmith.solve.games.positions import Board, Showing, open_ended
 from oddsmith.source import Span
 
 _BITS_OF_A_SHARE = 44

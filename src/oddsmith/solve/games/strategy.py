@@ -10,8 +10,6 @@ from operator import mul
 from typing import NamedTuple
 
 from oddsmith.core.ir import Operand, plain_value
-from oddsmith.games.game import Game
-from oddsmith.games.positions import Move, Position
 from oddsmith.limits import Limits, budget, tick, within
 from oddsmith.model.hand import Hand
 from oddsmith.model.lists import item_at
@@ -19,6 +17,8 @@ from oddsmith.model.python_values import as_python
 from oddsmith.model.trays import faces_with_their_dice
 from oddsmith.model.values import Value
 from oddsmith.solve.chain import Chain
+from oddsmith.solve.games.game import Game
+from oddsmith.solve.games.positions import Move, Position
 from oddsmith.source import Span
 
 

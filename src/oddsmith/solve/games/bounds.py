@@ -7,8 +7,8 @@ from math import floor
 from operator import ge, le, mul, sub
 
 from oddsmith.maths.tail import Number
-from oddsmith.solve.arena import Arena
 from oddsmith.solve.fixed_point import System
+from oddsmith.solve.games.arena import Arena
 
 ONE = 1 << 100
 _CLOSE_BITS = 70
