@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from oddsmith.dialects.reading import translation
+from oddsmith.dialects.reader import translation
 from oddsmith.distribution import Distribution
 from oddsmith.errors import EvaluationError, LimitError, OddsmithError, ParseError
 from oddsmith.limits import Limits, within

@@ -20,9 +20,9 @@ from oddsmith.maths.sums import common_denominator
 from oddsmith.maths.tail import Tail
 from oddsmith.model.operators import COMPARISONS, absolute
 from oddsmith.model.python_values import as_outcomes, as_value
+from oddsmith.model.value_text import fraction_text, written
 from oddsmith.model.values import CANONICAL, Value
 from oddsmith.model.word_orders import WordOrder
-from oddsmith.model.writing import fraction_text, written
 from oddsmith.report.figures import scientific
 from oddsmith.report.formats import Report
 from oddsmith.report.statistics import Statistics

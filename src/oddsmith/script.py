@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.dialects.hints import offering_translations
-from oddsmith.dialects.reading import dialect_of, read
+from oddsmith.dialects.reader import dialect_of, read
 from oddsmith.distribution import Distribution
 from oddsmith.errors import OddsmithError
 from oddsmith.frontend.files import Reader

@@ -3,7 +3,7 @@ from agreement import agree, verifying
 
 from oddsmith.core import operations as ops
 from oddsmith.core.ir import Apply, Block, Branch, Constant, Pattern, Read, Variable
-from oddsmith.core.trees import copied
+from oddsmith.core.substitution import copied
 from oddsmith.core.verifier import BrokenInvariant, verified
 from oddsmith.source import NOWHERE
 

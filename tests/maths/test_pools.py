@@ -7,7 +7,7 @@ from brute import fair, tally
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oddsmith.maths.keeping import (
+from oddsmith.maths.kept_dice import (
     keep_after_a_few,
     keep_by_recurrence,
     keep_fair,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from oddsmith.dialects.reading import read
+from oddsmith.dialects.reader import read
 from oddsmith.script import Script, definitions
 from oddsmith.syntax import nodes as n
 

@@ -11,7 +11,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from oddsmith.dialects.reading import DIALECTS
+from oddsmith.dialects.reader import DIALECTS
 from oddsmith.limits import Limits
 from oddsmith.report.formats import FORMATS, MOST_DIGITS
 from oddsmith.runner.timed_estimates import usual_limits

@@ -21,7 +21,7 @@ from oddsmith.cli.terminal import (
     showing_progress,
     text_options,
 )
-from oddsmith.cli.watching import watch
+from oddsmith.cli.watch import watch
 from oddsmith.errors import OddsmithError
 from oddsmith.frontend.files import Reader
 from oddsmith.limits import within

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from oddsmith.dialects.reading import dialect_of, read
+from oddsmith.dialects.reader import dialect_of, read
 from oddsmith.errors import OddsmithError
 from oddsmith.frontend.files import Reader, read_text
 from oddsmith.script import Script, definitions

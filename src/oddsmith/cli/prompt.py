@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 
-from oddsmith.cli.editing import line_editing
+from oddsmith.cli.line_editor import line_editing
 from oddsmith.cli.repl import Repl
 from oddsmith.cli.terminal import complain
 from oddsmith.errors import OddsmithError, ParseError

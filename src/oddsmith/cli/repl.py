@@ -24,7 +24,7 @@ from oddsmith.cli.workbook import Workbook
 from oddsmith.core.builtins import FUNCTIONS
 from oddsmith.dialects.hints import offering_translations
 from oddsmith.dialects.lookalikes import lookalikes
-from oddsmith.dialects.reading import DIALECTS, dialect_of, read
+from oddsmith.dialects.reader import DIALECTS, dialect_of, read
 from oddsmith.distribution import Distribution
 from oddsmith.errors import NoOutputError, OddsmithError, did_you_mean
 from oddsmith.frontend.files import Reader

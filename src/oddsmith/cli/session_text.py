@@ -18,7 +18,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
-from oddsmith.cli.faults import faults_of
+from oddsmith.cli.session_checks import faults_of
 from oddsmith.cli.workbook import Entry, Workbook, end_of_outputs, mentions
 from oddsmith.core.builtins import FUNCTIONS
 from oddsmith.syntax import nodes as n

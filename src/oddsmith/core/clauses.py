@@ -20,9 +20,9 @@ from oddsmith.model.dice import Die, sided_die
 from oddsmith.model.hand import Exploding, Hand, Ranks, Rerolling
 from oddsmith.model.questions import SIZE, TOTAL, Has, Scoring
 from oddsmith.model.records import Record
+from oddsmith.model.value_text import quoted
 from oddsmith.model.values import TRUE, Value
 from oddsmith.model.word_orders import Words, note_word
-from oddsmith.model.writing import quoted
 from oddsmith.pools import building
 from oddsmith.pools.lazy import POOLS, Pool, faces_of, kinds_of
 from oddsmith.source import Span

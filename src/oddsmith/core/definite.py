@@ -37,8 +37,8 @@ from oddsmith.maths.large_values import IN_USE, LONG_LIST, weighed
 from oddsmith.model.checks import as_list
 from oddsmith.model.hand import Hand
 from oddsmith.model.operators import ARITHMETIC, add
+from oddsmith.model.value_text import quoted, written
 from oddsmith.model.values import Value, Values
-from oddsmith.model.writing import quoted, written
 from oddsmith.pools.lazy import POOLS, Pool
 from oddsmith.pools.peeling import has_placeholders
 

@@ -13,8 +13,8 @@ from oddsmith.model.checks import as_list, truth
 from oddsmith.model.conditions import among, equal_to
 from oddsmith.model.hand import Hand
 from oddsmith.model.questions import FACES, TOTAL, Has, Question, Through
+from oddsmith.model.value_text import described
 from oddsmith.model.values import TRUTHS, Value, Values, canonical, canonicals, in_order
-from oddsmith.model.writing import described
 from oddsmith.pools.building import adds_up
 from oddsmith.pools.lazy import POOLS, Dealt, LazyPool, Pool, faces_of
 

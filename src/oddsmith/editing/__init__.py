@@ -4,7 +4,7 @@ from oddsmith.editing.diagnostics import Diagnostic, Fix, diagnostic
 from oddsmith.editing.outline import Parameter, names_at, parameters
 from oddsmith.editing.vocabulary import Word, vocabulary
 from oddsmith.limits import watched_by as progress
-from oddsmith.model.writing import written
+from oddsmith.model.value_text import written
 from oddsmith.report.spreadsheets import as_a_file
 
 __all__ = [

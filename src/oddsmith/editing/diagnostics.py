@@ -9,7 +9,7 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from oddsmith.dialects.reading import DIALECTS, read
+from oddsmith.dialects.reader import DIALECTS, read
 from oddsmith.dialects.rollers.chat import TOOLS, guessed
 from oddsmith.errors import OddsmithError, ParseError
 from oddsmith.frontend.plan import check_names

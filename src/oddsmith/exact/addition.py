@@ -12,8 +12,8 @@ from oddsmith.core.ir import Code, Frame, Result, Sum
 from oddsmith.core.operations import settle
 from oddsmith.errors import Located
 from oddsmith.exact.pools import ExactPools
+from oddsmith.maths.lazy_sums import pending_sum
 from oddsmith.maths.odds import Odds, as_odds, pairwise
-from oddsmith.maths.pending import pending_sum
 from oddsmith.model import operators
 from oddsmith.model.values import Value
 from oddsmith.pools.building import adds_up, join

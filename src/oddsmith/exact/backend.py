@@ -31,11 +31,11 @@ from oddsmith.core.ir import (
 )
 from oddsmith.core.stack import Stack
 from oddsmith.errors import Located, OddsmithError
-from oddsmith.exact import addition, blocks, forms, loops
-from oddsmith.exact.occasions import Task, weigh_games
+from oddsmith.exact import addition, forms, lets, loops
+from oddsmith.exact.game_counts import Task, weigh_games
 from oddsmith.exact.pools import ExactPools
 from oddsmith.exact.recursion import Recursion
-from oddsmith.exact.refining import accepted, refined
+from oddsmith.exact.refinement import accepted, refined
 from oddsmith.limits import budget
 from oddsmith.maths.cache import Cache
 from oddsmith.maths.odds import Odds, simplest
@@ -69,7 +69,7 @@ class Exact:
             case Branch():
                 return forms.branch(node, parts)
             case Block() if any(is_random(value) for _, value in node.lets):
-                return _located(node.span, blocks.block(node, self.pools, parts))
+                return _located(node.span, lets.block(node, self.pools, parts))
             case Each():
                 return _located(node.span, forms.each(node, parts))
             case Loop():

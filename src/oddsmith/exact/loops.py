@@ -18,7 +18,6 @@ from typing import TypeAlias, cast
 
 from oddsmith.accounts import note
 from oddsmith.core.analysis import reads
-from oddsmith.core.calls import all_but_the_plan, written_parameters
 from oddsmith.core.ir import (
     Code,
     Frame,
@@ -31,11 +30,12 @@ from oddsmith.core.ir import (
     bound_by,
     in_sequence,
 )
+from oddsmith.core.tail_calls import all_but_the_plan, written_parameters
 from oddsmith.errors import LimitError
-from oddsmith.exact.graphs import Shared, Versions
-from oddsmith.exact.horizons import horizon, size_of
+from oddsmith.exact.finiteness import horizon, size_of
+from oddsmith.exact.graph_cache import Shared, Versions
 from oddsmith.exact.pools import ExactPools
-from oddsmith.exact.refining import still_unresolved
+from oddsmith.exact.refinement import still_unresolved
 from oddsmith.graph.blocks import Step
 from oddsmith.graph.explorer import Graph
 from oddsmith.graph.lowering import has_a_limit, reads_steps

@@ -9,14 +9,14 @@ from typing import TypeVar
 
 from oddsmith.core.ir import Operand, Recipe
 from oddsmith.errors import EvaluationError
-from oddsmith.exact.refining import refined
+from oddsmith.exact.refinement import refined
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Tail, merged, rising, tidy
 from oddsmith.model.checks import as_list, listed, number, truth
+from oddsmith.model.value_text import described
 from oddsmith.model.values import Value, canonical, in_order
-from oddsmith.model.writing import described
 from oddsmith.pools.lazy import Batch, LazyPool, Uncounted, leaves_of
 from oddsmith.pools.totals import Outcome, odds_of
 

@@ -7,15 +7,15 @@ from typing import cast
 
 from oddsmith.accounts import note
 from oddsmith.core.compiler import Compiler
-from oddsmith.core.flow import needs_origins
+from oddsmith.core.dice_flow import needs_origins
 from oddsmith.core.ir import Frame, Node, Operand, Operands, Recipe, Result
 from oddsmith.core.operations import settle, total_early
 from oddsmith.errors import EvaluationError
-from oddsmith.exact.boards import board_of
-from oddsmith.exact.graphs import GraphStore, suggesting_symmetry
+from oddsmith.exact.game_graphs import board_of
+from oddsmith.exact.graph_cache import GraphStore, suggesting_symmetry
 from oddsmith.exact.measures import MEASURES
-from oddsmith.exact.plans import without_plans
-from oddsmith.exact.refining import accepted
+from oddsmith.exact.recursion_plans import without_plans
+from oddsmith.exact.refinement import accepted
 from oddsmith.graph.evaluator import Evaluator
 from oddsmith.graph.explorer import Graph
 from oddsmith.graph.options import PASSES, Options, Pass

@@ -12,17 +12,17 @@ from math import lcm
 
 from oddsmith.accounts import note
 from oddsmith.core.backend import Invoke
-from oddsmith.core.calls import is_tail_recursive
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Operand, Operands, Plan, Procedure, Recipe, Result, are_plain
 from oddsmith.core.stack import TooDeep, too_deep
+from oddsmith.core.tail_calls import is_tail_recursive
 from oddsmith.errors import LimitError
-from oddsmith.exact.graphs import suggesting_symmetry
+from oddsmith.exact.graph_cache import suggesting_symmetry
 from oddsmith.exact.loops import TailCalls
-from oddsmith.exact.means import with_exact_mean
-from oddsmith.exact.plans import TO_THE_END, Fuel, Instead, Rounding, with_plan
 from oddsmith.exact.pools import ExactPools
-from oddsmith.exact.refining import still_unresolved
+from oddsmith.exact.recursion_plans import TO_THE_END, Fuel, Instead, Rounding, with_plan
+from oddsmith.exact.recursive_means import with_exact_mean
+from oddsmith.exact.refinement import still_unresolved
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds, as_odds, simplest
 from oddsmith.maths.precision import Undecided, circumstances, precision

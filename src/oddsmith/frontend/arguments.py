@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from oddsmith.core.functions import wrong_number
 from oddsmith.core.ir import Variable
+from oddsmith.core.recipes import wrong_number
 from oddsmith.errors import EvaluationError, did_you_mean
 from oddsmith.notices import Notice, notify
 from oddsmith.source import Span

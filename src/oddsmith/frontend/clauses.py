@@ -13,9 +13,9 @@ from oddsmith.core.choices import REROLL_ANY
 from oddsmith.core.ir import Apply, Branch, Constant, Defer, Node, Operand, Operation, Result
 from oddsmith.core.operations import AS_POOL
 from oddsmith.errors import EvaluationError
+from oddsmith.frontend.ambiguity import Suspect, only_face_is_a_list
 from oddsmith.frontend.names import Names
 from oddsmith.frontend.ranges import RangeTests
-from oddsmith.frontend.refusals import Suspect, only_face_is_a_list
 from oddsmith.limits import check_length
 from oddsmith.model.conditions import Chooser, RuleText
 from oddsmith.model.dice import Die, deck, own_die

@@ -11,8 +11,8 @@ from functools import cache, partial
 from oddsmith.errors import EvaluationError, LimitError, OddsmithError, ParseError, did_you_mean
 from oddsmith.frontend.plan import Parameters, Plan, shown
 from oddsmith.frontend.sweeps import certain
+from oddsmith.model.value_text import plain_text
 from oddsmith.model.values import Value
-from oddsmith.model.writing import plain_text
 from oddsmith.notices import Notice, notify
 from oddsmith.source import Span, folded
 from oddsmith.syntax import nodes as n

@@ -10,7 +10,6 @@ from typing import cast
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import facts, may_be_pool, summarise
 from oddsmith.core.builtins import Function, Takes
-from oddsmith.core.functions import LENGTH, STAT_BLOCK, wrong_number
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -28,13 +27,14 @@ from oddsmith.core.ir import (
     Sum,
     Variable,
 )
+from oddsmith.core.recipes import LENGTH, STAT_BLOCK, wrong_number
 from oddsmith.errors import EvaluationError
 from oddsmith.frontend import clauses
+from oddsmith.frontend.ambiguity import Suspect
 from oddsmith.frontend.arguments import Argument, by_place, matched
 from oddsmith.frontend.names import Definition, Names, not_a_function
 from oddsmith.frontend.procedures import Let, Procedures
 from oddsmith.frontend.ranges import RangeTests
-from oddsmith.frontend.refusals import Suspect
 from oddsmith.frontend.survey import Survey
 from oddsmith.limits import tick
 from oddsmith.maths.large_values import weighed

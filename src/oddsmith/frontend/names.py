@@ -10,7 +10,7 @@ from typing import TypeAlias
 from oddsmith.core.builtins import FUNCTIONS, Function, built_in
 from oddsmith.core.ir import Constant, Procedure, Variable
 from oddsmith.errors import EvaluationError
-from oddsmith.frontend.unknown import unknown_name
+from oddsmith.frontend.unknown_names import unknown_name
 from oddsmith.notices import Notice, notify
 from oddsmith.syntax import nodes as n
 

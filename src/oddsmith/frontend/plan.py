@@ -12,10 +12,10 @@ from typing import NamedTuple, TypeAlias, TypeGuard
 from oddsmith.core.ir import Frame, Node, Operand, Variable
 from oddsmith.core.verifier import verified
 from oddsmith.errors import EvaluationError, did_you_mean
+from oddsmith.frontend.ambiguity import refuse_ambiguous
 from oddsmith.frontend.fields import fields_in, refuse_unknown_fields
 from oddsmith.frontend.lowering import Lowering
 from oddsmith.frontend.names import Names
-from oddsmith.frontend.refusals import refuse_ambiguous
 from oddsmith.frontend.survey import Survey
 from oddsmith.frontend.variants import is_one_roll, report_being_hidden, report_hiding
 from oddsmith.limits import tick

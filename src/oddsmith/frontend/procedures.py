@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import summarise
 from oddsmith.core.choices import FOLLOW_A_CHOICE
-from oddsmith.core.functions import APPLIED, HAS_RECIPE, RECIPE_AT
 from oddsmith.core.ir import (
     NO_ARGUMENTS,
     Apply,
@@ -24,6 +23,7 @@ from oddsmith.core.ir import (
     Read,
     Variable,
 )
+from oddsmith.core.recipes import APPLIED, HAS_RECIPE, RECIPE_AT
 from oddsmith.frontend.arguments import Argument, arities_of, by_place, not_to_be_passed
 from oddsmith.frontend.names import Definition, Meaning
 from oddsmith.frontend.survey import Callee, Survey

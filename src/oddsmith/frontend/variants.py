@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from oddsmith.core.analysis import is_random
-from oddsmith.core.flow import Flow
+from oddsmith.core.dice_flow import Flow
 from oddsmith.errors import EvaluationError, did_you_mean
 from oddsmith.frontend.lowering import Lowering
 from oddsmith.frontend.names import Names

@@ -44,7 +44,7 @@ from oddsmith.core.ir import (
     Variable,
     in_sequence,
 )
-from oddsmith.core.trees import operands
+from oddsmith.core.substitution import operands
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import tick
 from oddsmith.maths.tail import Number

@@ -12,11 +12,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import cast
 
-from oddsmith.core.calls import all_but_the_plan
 from oddsmith.core.choices import nothing_to_choose
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Frame, Operand, Operands, Recipe
 from oddsmith.core.stack import too_deep
+from oddsmith.core.tail_calls import all_but_the_plan
 from oddsmith.errors import Located
 from oddsmith.graph.blocks import (
     Call,

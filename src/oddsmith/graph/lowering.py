@@ -18,10 +18,10 @@ from typing import NamedTuple, TypeAlias, cast
 from oddsmith.core import choices, ir
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import facts, is_quick, is_random, may_be_pool, reads
-from oddsmith.core.calls import hands_on_a_plan, tail_positions, written_parameters
 from oddsmith.core.definite import never_ends, stuck
 from oddsmith.core.ir import Node, Operand, Operands, Operation, Procedure, Recipe, Variable
-from oddsmith.core.trees import operands
+from oddsmith.core.substitution import operands
+from oddsmith.core.tail_calls import hands_on_a_plan, tail_positions, written_parameters
 from oddsmith.errors import EvaluationError
 from oddsmith.graph.blocks import (
     TOGETHER,

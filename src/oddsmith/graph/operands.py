@@ -11,7 +11,7 @@ from collections.abc import Callable, Set
 
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import facts, is_a_pool, is_random, may_be_pool, reads
-from oddsmith.core.flow import Flow
+from oddsmith.core.dice_flow import Flow
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -31,7 +31,7 @@ from oddsmith.core.ir import (
     Sum,
     Variable,
 )
-from oddsmith.core.trees import operands
+from oddsmith.core.substitution import operands
 
 Lets = list[tuple[Pattern, Node]]
 

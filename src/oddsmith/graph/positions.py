@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Set
 
 from oddsmith.core import operations as ops
 from oddsmith.core.ir import Read
-from oddsmith.core.trees import operands
+from oddsmith.core.substitution import operands
 from oddsmith.graph.blocks import (
     TOGETHER,
     Call,

@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
-from oddsmith.core.calls import all_but_the_plan
 from oddsmith.core.ir import Frame, Node, Operand, Operands, Recipe
+from oddsmith.core.tail_calls import all_but_the_plan
 from oddsmith.graph.blocks import (
     BasicBlock,
     Call,

@@ -15,8 +15,8 @@ from oddsmith.maths.sums import common_denominator
 from oddsmith.maths.tail import Number, Tail, weighted_sum
 from oddsmith.model.checks import as_list, listed, whole
 from oddsmith.model.conditions import Among, Condition, equal_to, inside
+from oddsmith.model.value_text import described, quoted
 from oddsmith.model.values import SortKey, Value, Values, in_order, order
-from oddsmith.model.writing import described, quoted
 
 _MOST_SLOTS = 1_000
 

@@ -13,8 +13,8 @@ from oddsmith.maths.large_values import weighed
 from oddsmith.model.checks import as_list, items_of, whole
 from oddsmith.model.records import Record
 from oddsmith.model.stat_blocks import RecipeField, StatBlock
+from oddsmith.model.value_text import described, quoted
 from oddsmith.model.values import Value, Values, canonical
-from oddsmith.model.writing import described, quoted
 from oddsmith.source import folded
 
 

@@ -15,6 +15,7 @@ from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Number, Tail, larger, magnitude, side, sized, smaller
 from oddsmith.model.checks import number, unranked, whole
 from oddsmith.model.records import Record
+from oddsmith.model.value_text import described, quoted
 from oddsmith.model.values import (
     FALSE,
     NUMBERS,
@@ -25,7 +26,6 @@ from oddsmith.model.values import (
     canonical,
     in_order,
 )
-from oddsmith.model.writing import described, quoted
 
 Binary = Callable[[Value, Value], Value]
 _are_whole = frozenset({int}).issuperset

@@ -14,6 +14,7 @@ from oddsmith.model.conditions import Chooser, Condition
 from oddsmith.model.lists import subsets
 from oddsmith.model.operators import add, total
 from oddsmith.model.records import Record
+from oddsmith.model.value_text import described
 from oddsmith.model.values import (
     FALSE,
     TRUE,
@@ -25,7 +26,6 @@ from oddsmith.model.values import (
     in_order,
     never_a_list,
 )
-from oddsmith.model.writing import described
 
 Answer: TypeAlias = "Value | None"
 """None is the answer of no dice to a question that needs one."""

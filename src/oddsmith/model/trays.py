@@ -17,8 +17,8 @@ from oddsmith.maths.odds import Odds
 from oddsmith.maths.precision import Undecided
 from oddsmith.model.dice import Die, rollable
 from oddsmith.model.hand import Hand
+from oddsmith.model.value_text import written
 from oddsmith.model.values import TRUTHS, Truth, Value, Values, canonical, order
-from oddsmith.model.writing import written
 
 _Die = tuple[Value, Die]
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from oddsmith.accounts import note
 from oddsmith.limits import check_bytes, check_length, reserve, tick
-from oddsmith.maths.folding import Counts, Step, fold
+from oddsmith.maths.folds import Counts, Step, fold
 from oddsmith.maths.multinomials import Group
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.polynomials import unpack

@@ -9,7 +9,7 @@ from itertools import accumulate
 from math import prod
 
 from oddsmith.limits import tick
-from oddsmith.maths.keeping import kept_total
+from oddsmith.maths.kept_dice import kept_total
 from oddsmith.maths.multinomials import Group
 from oddsmith.maths.odds import Odds, sure
 from oddsmith.maths.sums import common_denominator, unscaled

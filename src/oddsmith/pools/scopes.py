@@ -20,7 +20,7 @@ from oddsmith.model.questions import FACES, Answer
 from oddsmith.pools.building import in_cases, rebuilt, replacing
 from oddsmith.pools.costs import TO_HAND_ON, TO_LABEL, have_few_hands
 from oddsmith.pools.hands import hands_of_batch, unfolded
-from oddsmith.pools.labelling import Labeller
+from oddsmith.pools.labels import Labeller
 from oddsmith.pools.lazy import (
     Answers,
     Batch,

@@ -9,8 +9,8 @@ from typing import NamedTuple, cast
 
 from oddsmith.limits import spend, tick
 from oddsmith.maths.tail import Number
+from oddsmith.model.value_text import plain_text, written
 from oddsmith.model.values import NUMBERS, SortKey, Value, in_order, order
-from oddsmith.model.writing import plain_text, written
 from oddsmith.report.statistics import Statistics, ranked_outcomes
 from oddsmith.report.tables import Rows
 

@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from oddsmith.limits import spend
+from oddsmith.model.value_text import fraction_text
 from oddsmith.model.values import Value
-from oddsmith.model.writing import fraction_text
 from oddsmith.report import figures
 from oddsmith.report.bands import Band
 from oddsmith.report.statistics import Statistics

@@ -10,8 +10,8 @@ from fractions import Fraction
 
 from oddsmith.limits import spend, tick
 from oddsmith.model.records import Record
+from oddsmith.model.value_text import fraction_text, plain_text
 from oddsmith.model.values import NUMBERS, Value
-from oddsmith.model.writing import fraction_text, plain_text
 from oddsmith.report.bands import banded, shown_order, weights_in
 from oddsmith.report.decimals import formatted, plain_decimal
 from oddsmith.report.figures import to_full_precision

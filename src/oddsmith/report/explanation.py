@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from oddsmith.accounts import BLOCKS, Step
-from oddsmith.model.writing import counted
+from oddsmith.model.value_text import counted
 from oddsmith.report.tables import Tables
 from oddsmith.source import printable
 

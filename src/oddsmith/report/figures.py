@@ -7,8 +7,8 @@ from math import isqrt
 
 from oddsmith.limits import spend
 from oddsmith.model.records import Record
+from oddsmith.model.value_text import digits, fraction_text, plain_text, written
 from oddsmith.model.values import Value
-from oddsmith.model.writing import digits, fraction_text, plain_text, written
 from oddsmith.report.decimals import formatted, right_digits
 from oddsmith.report.statistics import Moment, Statistics
 from oddsmith.report.tables import Rows, Style, kind_of

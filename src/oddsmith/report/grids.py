@@ -8,11 +8,11 @@ from typing import Generic, NamedTuple, TypeVar
 
 from oddsmith.limits import spend
 from oddsmith.model.records import Record
+from oddsmith.model.value_text import plain_text
 from oddsmith.model.values import Value
-from oddsmith.model.writing import plain_text
 from oddsmith.report.bands import Band, banded, weights_in
 from oddsmith.report.cells import Amount, Answer, Cell, Chance, Figure, Outcomes, Share
-from oddsmith.report.crosses import MOST_BANDS, curves_of, pairs_of
+from oddsmith.report.cross_tables import MOST_BANDS, curves_of, pairs_of
 from oddsmith.report.figures import SUMMARY, caveats, summary_line
 from oddsmith.report.sections import Kind, Section, value_of
 from oddsmith.report.statistics import Statistics, ranked_outcomes

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from oddsmith.model.writing import plain_text
+from oddsmith.model.value_text import plain_text
 from oddsmith.report.canvas import WIDTH, clipped, markup
 from oddsmith.report.charts import chart_of, name_of
 from oddsmith.report.figures import chance, chance_of_true, mean_text

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 
+from oddsmith.model.value_text import plain_text
 from oddsmith.model.values import Value
-from oddsmith.model.writing import plain_text
 from oddsmith.report.bands import round_step
 from oddsmith.report.canvas import COLOURS, LEFT, LETTER, PLOT, Canvas, clipped, markup
 from oddsmith.report.cells import Figure
-from oddsmith.report.crosses import Lines, curves_of, pairs_of
+from oddsmith.report.cross_tables import Lines, curves_of, pairs_of
 from oddsmith.report.decimals import formatted
 from oddsmith.report.figures import chance, percent
 from oddsmith.report.grids import figure_of, grid_of, in_words

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from oddsmith.maths.odds import Odds
 from oddsmith.model.records import Record
+from oddsmith.model.value_text import counted, plain_text
 from oddsmith.model.values import Value
-from oddsmith.model.writing import counted, plain_text
 from oddsmith.report.bands import shown_order
 from oddsmith.report.statistics import Statistics
 from oddsmith.report.tables import Row, Rows, Table, kind_of

@@ -18,9 +18,9 @@ from oddsmith.maths.tail import Number, Tail, magnitude, sized, weighted_sum
 from oddsmith.model.lists import field_of, item_at
 from oddsmith.model.python_values import as_outcome
 from oddsmith.model.records import Record
+from oddsmith.model.value_text import quoted
 from oddsmith.model.values import NUMBERS, Value, canonical, in_order, order
 from oddsmith.model.word_orders import WordOrder, ranking
-from oddsmith.model.writing import quoted
 from oddsmith.report.convergence import missing_part
 from oddsmith.report.decimals import DECIMALS, as_decimal
 from oddsmith.scalars import unboxed

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from oddsmith.errors import OddsmithError, did_you_mean
 from oddsmith.limits import Limits, showing, spend
+from oddsmith.model.value_text import counted, written
 from oddsmith.model.values import Value, in_order
-from oddsmith.model.writing import counted, written
 from oddsmith.report.advice import Line, Mix, Run, by_importance, columns_of, lines_for, totals_of
 from oddsmith.report.bands import Band
 from oddsmith.report.cells import Cell, Often, Outcomes, Share

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from oddsmith.limits import spend
-from oddsmith.model.writing import digits, plain_text
+from oddsmith.model.value_text import digits, plain_text
 from oddsmith.report.cells import Cell
 from oddsmith.report.decimals import plain_decimal
 from oddsmith.report.grids import Sheet, grid_of

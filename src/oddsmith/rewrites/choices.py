@@ -27,7 +27,7 @@ from oddsmith.core.ir import (
     Sum,
     Variable,
 )
-from oddsmith.core.trees import copied
+from oddsmith.core.substitution import copied
 from oddsmith.errors import EvaluationError
 from oddsmith.model.checks import as_list, listed
 from oddsmith.model.conditions import Chooser

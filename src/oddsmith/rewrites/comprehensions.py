@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from oddsmith.core import comprehensions
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import deferred, is_random, may_be_pool, reads
 from oddsmith.core.builtins import UNIQUE
 from oddsmith.core.clauses import BARE_TEST, COUNT, SIGNED_TEST
-from oddsmith.core.functions import LENGTH
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -21,12 +19,14 @@ from oddsmith.core.ir import (
     Variable,
     walk,
 )
-from oddsmith.core.trees import copied, operands, substituted
+from oddsmith.core.recipes import LENGTH
+from oddsmith.core.substitution import copied, operands, substituted
 from oddsmith.model.questions import FACES, SIZE
+from oddsmith.rewrites import pool_operations
 
 _ASKING = {
-    comprehensions.MAP: comprehensions.MAP_THEN_ASK,
-    comprehensions.PER_FACE: comprehensions.PER_FACE_THEN_ASK,
+    pool_operations.MAP: pool_operations.MAP_THEN_ASK,
+    pool_operations.PER_FACE: pool_operations.PER_FACE_THEN_ASK,
 }
 
 
@@ -62,7 +62,7 @@ def index_by_rank(node: Node) -> Node | None:
     """`sorted(p)[i]` is the die of one rank."""
     if (parts := operands(node, ops.INDEX)) and (pool := _sorted_pool(parts[0])):
         return Apply(
-            node.span, comprehensions.ITEM_BY_RANK, pool, parts[1], Constant(node.span, None)
+            node.span, pool_operations.ITEM_BY_RANK, pool, parts[1], Constant(node.span, None)
         )
     return None
 
@@ -74,7 +74,7 @@ def ask_at_the_source(node: Node) -> Node | None:
     subject, question = _listed(parts[0]) or parts[0], parts[1]
     if pool := _sorted_pool(subject):
         return node.having([pool, question])
-    if isinstance(subject, Apply) and subject.operation in (*_ASKING, comprehensions.ITEM_BY_RANK):
+    if isinstance(subject, Apply) and subject.operation in (*_ASKING, pool_operations.ITEM_BY_RANK):
         if isinstance(last := subject.parts[-1], Constant) and last.value is None:
             operation = _ASKING.get(subject.operation, subject.operation)
             return Apply(node.span, operation, *subject.parts[:-1], question)
@@ -109,7 +109,7 @@ def map_the_faces(node: Node) -> Node | None:
         return None
     pool = Apply(source.span, ops.AS_POOL, source)
     return Apply(
-        node.span, comprehensions.MAP, pool, deferred(item, variable), Constant(node.span, None)
+        node.span, pool_operations.MAP, pool, deferred(item, variable), Constant(node.span, None)
     )
 
 
@@ -130,7 +130,7 @@ def count_each_face(node: Node) -> Node | None:
         case (shown,) if isinstance(read := _listed(shown), Read) and read.variable is pool:
             listed = copied(none)
     recipe = deferred(item, face, dice)
-    return Apply(node.span, comprehensions.PER_FACE, Read(node.span, pool), listed, recipe, none)
+    return Apply(node.span, pool_operations.PER_FACE, Read(node.span, pool), listed, recipe, none)
 
 
 def _counted(node: Node, face: Variable) -> Variable | None:

@@ -9,7 +9,6 @@ from typing import TypeGuard
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import facts, is_quick, is_random, may_be_pool, reads
 from oddsmith.core.clauses import COUNT, SCORING
-from oddsmith.core.functions import APPLIED
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -25,7 +24,8 @@ from oddsmith.core.ir import (
     Variable,
     bound_by,
 )
-from oddsmith.core.trees import attempted, block_of, copied, forced, operands, substituted
+from oddsmith.core.recipes import APPLIED
+from oddsmith.core.substitution import attempted, block_of, copied, forced, operands, substituted
 from oddsmith.model.questions import HIGHEST, LOWEST, TOTAL
 from oddsmith.model.values import FALSE, TRUE, Truth
 

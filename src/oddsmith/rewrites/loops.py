@@ -20,7 +20,7 @@ from oddsmith.core.ir import (
     Result,
 )
 from oddsmith.core.operations import TOTAL_EARLY
-from oddsmith.core.trees import copied, operands
+from oddsmith.core.substitution import copied, operands
 from oddsmith.errors import DoubtfulError, EvaluationError
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from oddsmith.accounts import note
 from oddsmith.core import clauses
 from oddsmith.core.analysis import is_a_pool, is_quick, is_random, may_be_pool, reads
-from oddsmith.core.flow import Flow
+from oddsmith.core.dice_flow import Flow
 from oddsmith.core.ir import (
     Apply,
     Call,
@@ -21,10 +21,10 @@ from oddsmith.core.ir import (
     Sum,
 )
 from oddsmith.core.operations import AS_POOL, CONTAINS
-from oddsmith.core.trees import attempted, copied, operands
+from oddsmith.core.substitution import attempted, copied, operands
 from oddsmith.model.conditions import Condition
 from oddsmith.model.questions import SIZE, Scoring
-from oddsmith.pools.lumping import lumped
+from oddsmith.pools.lumps import lumped
 from oddsmith.rewrites.engine import Rewriter
 
 

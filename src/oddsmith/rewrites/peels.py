@@ -13,7 +13,7 @@ from oddsmith.accounts import note
 from oddsmith.core.analysis import facts, is_random, reads, summarise
 from oddsmith.core.backend import Pools
 from oddsmith.core.clauses import AMOUNT, KEEP_RANKS
-from oddsmith.core.flow import Flow
+from oddsmith.core.dice_flow import Flow
 from oddsmith.core.ir import (
     Apply,
     Branch,
@@ -33,7 +33,7 @@ from oddsmith.core.ir import (
     walk,
 )
 from oddsmith.core.operations import AS_POOL, ASK, INDEX
-from oddsmith.core.trees import operands, substituted
+from oddsmith.core.substitution import operands, substituted
 from oddsmith.model.hand import Ends, Ranks
 from oddsmith.model.questions import FACES, HIGHEST, LOWEST, SIZE
 from oddsmith.pools.lazy import POOLS

@@ -7,8 +7,8 @@ from typing import Protocol
 
 from oddsmith.accounts import note
 from oddsmith.core.analysis import facts
+from oddsmith.core.games import may_play
 from oddsmith.core.ir import Apply, Block, Call, Each, Loop, Node
-from oddsmith.core.plays import may_play
 from oddsmith.core.verifier import verified
 from oddsmith.rewrites import comprehensions, lets, loops
 from oddsmith.rewrites.engine import Rewriter

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from oddsmith.core.analysis import facts, may_be_pool
-from oddsmith.core.flow import Flow
-from oddsmith.core.functions import APPLIED
+from oddsmith.core.dice_flow import Flow
 from oddsmith.core.ir import Apply, Block, Branch, Call, Loop, Node, Read, Recipes, Sum
 from oddsmith.core.operations import SETTLE, TOTAL_EARLY
+from oddsmith.core.recipes import APPLIED
 from oddsmith.core.verifier import verified
 from oddsmith.rewrites.engine import Rewriter
 

@@ -15,20 +15,20 @@ from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Code, Constant, Node, Operand, Operands, Procedure, Result
 from oddsmith.core.stack import Stack
 from oddsmith.errors import OddsmithError
-from oddsmith.exact.boards import GraphBoard
-from oddsmith.exact.occasions import Task, weigh_games
+from oddsmith.exact.game_counts import Task, weigh_games
+from oddsmith.exact.game_graphs import GraphBoard
 from oddsmith.limits import Limits, budget, check_bytes, check_length, footprint, tick, within
 from oddsmith.maths.cache import Cache
 from oddsmith.maths.odds import Odds
 from oddsmith.model.stat_blocks import refuse_stat_blocks
 from oddsmith.model.values import Value
 from oddsmith.rewrites.rules import Rewrite
+from oddsmith.rolling.histories import Play, TellingThrower, Throw
 from oddsmith.rolling.narrator import Narrator, Page
 from oddsmith.rolling.pools import RealPools
 from oddsmith.rolling.replays import Replay
-from oddsmith.rolling.tales import Play, TellingThrower, Throw
 from oddsmith.rolling.tape import Tape
-from oddsmith.rolling.throwing import Thrower
+from oddsmith.rolling.throws import Thrower
 from oddsmith.solve.games.game import Step, keeping_games
 from oddsmith.solve.games.positions import Board, Showing
 from oddsmith.source import NOWHERE, Span

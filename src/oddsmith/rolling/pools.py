@@ -22,7 +22,7 @@ from oddsmith.model.questions import Answer, Question, as_score
 from oddsmith.model.values import Value, Values
 from oddsmith.pools.lazy import Pool
 from oddsmith.rewrites.rules import Rewrite
-from oddsmith.rolling.throwing import Mechanic, Thrower
+from oddsmith.rolling.throws import Mechanic, Thrower
 from oddsmith.solve.games.game import Game, Step
 from oddsmith.solve.games.positions import Board
 from oddsmith.source import Span

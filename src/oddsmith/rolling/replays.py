@@ -16,9 +16,9 @@ from typing import TypeVar, cast
 from oddsmith.core.choices import TRAY
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Operand, Variable
-from oddsmith.core.trees import operands
+from oddsmith.core.substitution import operands
 from oddsmith.errors import EvaluationError
-from oddsmith.exact.boards import GraphBoard
+from oddsmith.exact.game_graphs import GraphBoard
 from oddsmith.graph.blocks import Choose, End, Reward, Roll
 from oddsmith.graph.tracing import Leaf, Tracer
 from oddsmith.limits import tick
@@ -27,9 +27,9 @@ from oddsmith.model.operators import total
 from oddsmith.model.trays import Tray
 from oddsmith.model.values import Value
 from oddsmith.pools.lazy import LazyPool
+from oddsmith.rolling.histories import Throw
 from oddsmith.rolling.narrator import Narrator
-from oddsmith.rolling.tales import Throw
-from oddsmith.rolling.throwing import Thrower
+from oddsmith.rolling.throws import Thrower
 from oddsmith.solve.games.game import Step
 from oddsmith.solve.games.positions import Move
 

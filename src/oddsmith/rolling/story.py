@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from oddsmith.model.writing import written
+from oddsmith.model.value_text import written
 from oddsmith.source import printable
 
 

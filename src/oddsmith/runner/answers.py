@@ -13,8 +13,8 @@ from oddsmith.core.analysis import is_random
 from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.distribution import Distribution
 from oddsmith.frontend.addresses import Address
+from oddsmith.frontend.percentages import chances_in
 from oddsmith.frontend.plan import Experiment
-from oddsmith.frontend.shares import chances_in
 from oddsmith.runner.backends import Sampler, estimate, exactly
 from oddsmith.runner.search import Candidate, Search
 from oddsmith.solve.games.game import Game, keeping_games

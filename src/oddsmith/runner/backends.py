@@ -12,7 +12,7 @@ from oddsmith.core.choices import BEST
 from oddsmith.core.ir import Apply, Frame, Node, Operand, walk
 from oddsmith.core.operations import AS_IT_IS
 from oddsmith.core.recursion_limit import with_headroom
-from oddsmith.core.trees import operands
+from oddsmith.core.substitution import operands
 from oddsmith.distribution import Distribution, distribution_of
 from oddsmith.errors import DoubtfulError, EvaluationError
 from oddsmith.exact.backend import odds_of, value_of
@@ -22,16 +22,16 @@ from oddsmith.maths.odds import Odds
 from oddsmith.model.python_values import as_python
 from oddsmith.model.records import Record
 from oddsmith.model.stat_blocks import refuse_stat_blocks
+from oddsmith.model.value_text import written
 from oddsmith.model.values import Value
 from oddsmith.model.word_orders import Sightings, WordOrder
-from oddsmith.model.writing import written
 from oddsmith.rewrites.engine import REWRITING
 from oddsmith.rewrites.rules import Rewrite, as_written, for_odds
 from oddsmith.rewrites.totals import total_early
 from oddsmith.rolling.backend import Rolling, frequencies
+from oddsmith.rolling.histories import dice_of
 from oddsmith.rolling.narrator import Narrator, Page
 from oddsmith.rolling.story import Roll
-from oddsmith.rolling.tales import dice_of
 from oddsmith.rolling.tape import Entropy
 from oddsmith.runner.open_ended import with_settled_figures
 from oddsmith.solve.games.game import keeping_games, several_games_are_shown

@@ -11,7 +11,7 @@ from oddsmith.core.ir import Node
 from oddsmith.distribution import Distribution
 from oddsmith.errors import LimitError
 from oddsmith.exact.bounds import bounds_of
-from oddsmith.exact.refining import tighter_tolerances
+from oddsmith.exact.refinement import tighter_tolerances
 from oddsmith.limits import budget, within
 from oddsmith.maths.intervals import overlap
 from oddsmith.maths.odds import Odds

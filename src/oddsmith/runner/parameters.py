@@ -17,8 +17,8 @@ from oddsmith.limits import tick
 from oddsmith.maths.odds import Odds
 from oddsmith.model.dice import Die
 from oddsmith.model.python_values import as_python, as_record, as_value
+from oddsmith.model.value_text import quoted
 from oddsmith.model.values import Value
-from oddsmith.model.writing import quoted
 from oddsmith.source import NOWHERE, Source, Span, folded
 from oddsmith.syntax import nodes as n
 from oddsmith.syntax.words import is_reserved

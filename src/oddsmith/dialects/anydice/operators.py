@@ -22,7 +22,7 @@ from oddsmith.errors import EvaluationError
 from oddsmith.limits import check_bits, reserve, tick
 from oddsmith.maths.large_values import IN_USE, weighed
 from oddsmith.maths.odds import Odds
-from oddsmith.model.writing import written
+from oddsmith.model.value_text import written
 
 
 def _multiply(a: int, b: int) -> int:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from oddsmith.dialects.anydice.values import EMPTY, Die, Sequence, die_of
 from oddsmith.limits import check_length, reserve, tick
-from oddsmith.maths.keeping import kept_total
+from oddsmith.maths.kept_dice import kept_total
 from oddsmith.maths.multinomials import Group
 from oddsmith.maths.sums import power_bits
 

@@ -12,7 +12,7 @@ from oddsmith.maths.large_values import added_up, weighed
 from oddsmith.maths.odds import Mixer, Odds
 from oddsmith.maths.sums import sum_of_dice
 from oddsmith.maths.tail import Amount
-from oddsmith.model.writing import written
+from oddsmith.model.value_text import written
 
 
 class Die:

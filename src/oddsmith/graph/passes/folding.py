@@ -22,9 +22,8 @@ from oddsmith.core import ir
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import deferred
 from oddsmith.core.choices import TRAY, WHOLE
-from oddsmith.core.comprehensions import ITEM_BY_RANK
 from oddsmith.core.ir import Node, Pattern, Variable
-from oddsmith.core.trees import attempted, operands
+from oddsmith.core.substitution import attempted, operands
 from oddsmith.graph.blocks import (
     TOGETHER,
     BasicBlock,
@@ -44,6 +43,7 @@ from oddsmith.graph.evaluator import can_run_early
 from oddsmith.graph.operands import has_fresh_dice
 from oddsmith.limits import tick
 from oddsmith.model.questions import FACES, SUBSETS
+from oddsmith.rewrites.pool_operations import ITEM_BY_RANK
 from oddsmith.solve.games.positions import Move
 from oddsmith.source import Span
 

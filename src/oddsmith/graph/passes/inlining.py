@@ -22,10 +22,10 @@ from collections.abc import Mapping, Set
 from oddsmith.core import ir
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import SHALLOW, facts, is_random, may_be_pool, reads
-from oddsmith.core.calls import is_tail_recursive
 from oddsmith.core.clauses import DICE_ONLY
 from oddsmith.core.ir import Node, Variable
-from oddsmith.core.trees import operands
+from oddsmith.core.substitution import operands
+from oddsmith.core.tail_calls import is_tail_recursive
 from oddsmith.graph.blocks import (
     BasicBlock,
     Branch,

@@ -21,7 +21,7 @@ from heapq import heappop, heappush
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import may_be_pool
 from oddsmith.core.ir import Sum, Variable
-from oddsmith.core.trees import operands
+from oddsmith.core.substitution import operands
 from oddsmith.graph.blocks import (
     Atom,
     BasicBlock,

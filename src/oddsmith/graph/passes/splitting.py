@@ -17,8 +17,8 @@ from collections.abc import Callable, Sequence
 from typing import Protocol, cast
 
 from oddsmith.core import operations as ops
-from oddsmith.core.functions import LENGTH
 from oddsmith.core.ir import Apply, Operand, Operands, Operation, Sum
+from oddsmith.core.recipes import LENGTH
 from oddsmith.graph.blocks import Expression, Held, Known, Register, Split, registers_in
 from oddsmith.graph.options import Pass, WrongGuess
 from oddsmith.model.operators import field_sum

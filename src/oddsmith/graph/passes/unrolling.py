@@ -11,9 +11,7 @@ each copy their own registers.
 
 from __future__ import annotations
 
-from oddsmith.core import comprehensions
 from oddsmith.core import operations as ops
-from oddsmith.core.functions import LENGTH
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -27,9 +25,11 @@ from oddsmith.core.ir import (
     Read,
     Variable,
 )
-from oddsmith.core.trees import operands
+from oddsmith.core.recipes import LENGTH
+from oddsmith.core.substitution import operands
 from oddsmith.graph.operands import Lets, named
 from oddsmith.model.values import TRUE
+from oddsmith.rewrites import pool_operations
 
 
 def unrolled(node: Each, length: int) -> Node:
@@ -60,7 +60,7 @@ def guarded(node: Each, length: int, otherwise: Each) -> Node:
 
 def as_a_comprehension(node: Node) -> Node | None:
     """Undoes the rewrite that maps the faces of a pool, for a source that is really a list."""
-    if not (parts := operands(node, comprehensions.MAP, comprehensions.MAP_THEN_ASK)):
+    if not (parts := operands(node, pool_operations.MAP, pool_operations.MAP_THEN_ASK)):
         return None
     span, (pool, recipe, question), item = node.span, parts, Variable("", settled=True)
     assert isinstance(recipe, Defer)

@@ -10,7 +10,7 @@ from oddsmith.accounts import note
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Operand, Recipe
 from oddsmith.errors import EvaluationError, LimitError
-from oddsmith.exact.plans import Instead, with_plan
+from oddsmith.exact.recursion_plans import Instead, with_plan
 from oddsmith.limits import budget
 from oddsmith.maths.affine import Affine
 from oddsmith.maths.odds import Odds, as_odds

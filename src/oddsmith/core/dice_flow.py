@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from oddsmith.core.analysis import is_random, may_be_pool, reads
-from oddsmith.core.functions import APPLIED, RECIPE_AT, STAT_BLOCK
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -24,7 +23,8 @@ from oddsmith.core.ir import (
     Variable,
     walk,
 )
-from oddsmith.core.trees import operands
+from oddsmith.core.recipes import APPLIED, RECIPE_AT, STAT_BLOCK
+from oddsmith.core.substitution import operands
 from oddsmith.limits import tick
 
 _CALLS_REMEMBERED = 4

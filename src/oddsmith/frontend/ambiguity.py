@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from oddsmith.core.analysis import is_random
-from oddsmith.core.flow import Flow
+from oddsmith.core.dice_flow import Flow
 from oddsmith.core.ir import Each, Node, Variable
 from oddsmith.errors import EvaluationError
 from oddsmith.source import Span

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import spend
+from oddsmith.model.value_text import quoted
 from oddsmith.model.values import NUMBERS, Value, order
-from oddsmith.model.writing import quoted
 from oddsmith.report.bands import Band, banded
 from oddsmith.report.sections import Section
 from oddsmith.report.statistics import Statistics

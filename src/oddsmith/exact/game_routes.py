@@ -17,6 +17,7 @@ from oddsmith.core import clauses
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import deferred, is_shallow, summarise
 from oddsmith.core.backend import Pools
+from oddsmith.core.games import GAMES, follows_an_unknown_recipe, may_play
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -38,7 +39,6 @@ from oddsmith.core.ir import (
     Sum,
     Variable,
 )
-from oddsmith.core.plays import GAMES, follows_an_unknown_recipe, may_play
 from oddsmith.limits import tick
 from oddsmith.maths.tail import Tail
 from oddsmith.model.values import Values

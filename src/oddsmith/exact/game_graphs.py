@@ -9,8 +9,8 @@ from typing import cast
 from oddsmith.accounts import note
 from oddsmith.core.ir import Marker, Node, Operand, Operands, Recipe, plain_value
 from oddsmith.errors import EvaluationError, LimitError
-from oddsmith.exact.graphs import GraphMaker, suggesting_symmetry
-from oddsmith.exact.refining import refined
+from oddsmith.exact.graph_cache import GraphMaker, suggesting_symmetry
+from oddsmith.exact.refinement import refined
 from oddsmith.graph.blocks import Choose, End, Reward, Roll, Step
 from oddsmith.graph.explorer import Graph
 from oddsmith.graph.options import Options, WrongGuess
@@ -20,8 +20,8 @@ from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Number, Tail
 from oddsmith.model.operators import multiply
 from oddsmith.model.trays import Tray
+from oddsmith.model.value_text import described
 from oddsmith.model.values import Values
-from oddsmith.model.writing import described
 from oddsmith.pools.lazy import LazyPool
 from oddsmith.solve.chain import END, NO_MOVES
 from oddsmith.solve.games.positions import Move, Position, open_ended

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from oddsmith.core import operations as ops
 from oddsmith.core.builtins import CHANCE, DISTANCE, MAXIMIZE, MINIMIZE
 from oddsmith.core.ir import Block, Branch, Call, Constant, Node
-from oddsmith.core.trees import operands
+from oddsmith.core.substitution import operands
 from oddsmith.source import Span
 
 

@@ -15,13 +15,13 @@ from functools import cache, partial
 from typing import NamedTuple, cast
 
 from oddsmith.core.compiler import Compiler
+from oddsmith.core.games import may_play
 from oddsmith.core.ir import Marker, Node, Operand, Operands, Recipe, Variable
-from oddsmith.core.plays import may_play
-from oddsmith.exact.boards import GraphBoard
-from oddsmith.exact.plans import without_plans
+from oddsmith.exact.game_graphs import GraphBoard
+from oddsmith.exact.game_routes import Use, Uses, routes
 from oddsmith.exact.pools import ExactPools
-from oddsmith.exact.refining import refined
-from oddsmith.exact.routes import Use, Uses, routes
+from oddsmith.exact.recursion_plans import without_plans
+from oddsmith.exact.refinement import refined
 from oddsmith.graph.blocks import End, Reward, Roll
 from oddsmith.graph.tracing import Leaf, Tracer
 from oddsmith.limits import budget, tick

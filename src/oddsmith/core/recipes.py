@@ -15,8 +15,8 @@ from oddsmith.errors import EvaluationError
 from oddsmith.model.lists import stat_block_of
 from oddsmith.model.questions import SIZE
 from oddsmith.model.stat_blocks import RecipeField, StatBlock
+from oddsmith.model.value_text import counted
 from oddsmith.model.values import TRUTHS, Truth, Value
-from oddsmith.model.writing import counted
 from oddsmith.pools.lazy import Pool
 
 

@@ -11,10 +11,10 @@ from oddsmith.limits import check_bytes, check_length, tick
 from oddsmith.model.dice import Die, Origin, rollable
 from oddsmith.model.hand import Hand, Landed
 from oddsmith.model.python_values import as_python
+from oddsmith.model.value_text import written
 from oddsmith.model.values import Value, order, sorts_natively
-from oddsmith.model.writing import written
 from oddsmith.rolling.story import RolledDie
-from oddsmith.rolling.throwing import FEW_DICE, Mechanic, Thrower
+from oddsmith.rolling.throws import FEW_DICE, Mechanic, Thrower
 
 _MOST_DICE = 200
 _LONGEST_TALE = 200
