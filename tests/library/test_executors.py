@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 
 import oddsmith
-from oddsmith import LimitError, Limits, OddsmithError, Workers, loads, pacing
+from oddsmith import LimitError, Limits, OddsmithError, Workers, loads
+from oddsmith.runner import timed_estimates
 
 PROGRAM = """
 let foes = [[name: "orc", def hit: d12], [name: "elf", def hit: 2d4]]
@@ -163,8 +164,8 @@ def test_a_simulation_by_the_clock_is_repeated_by_its_trials(workers, spread):
 @pytest.mark.parametrize(("setup", "each"), [(0, 1e-6), (0.001, 1e-5), (2, 1e-4), (0, 0.4)])
 def test_the_trials_fill_most_of_the_time_and_no_more(monkeypatch, setup, each):
     clock = []
-    monkeypatch.setattr(pacing, "monotonic", lambda: sum(clock))
-    trials = pacing.trials_in(10, lambda count: clock.append(count * each + setup * (not clock)))
+    monkeypatch.setattr(timed_estimates, "monotonic", lambda: sum(clock))
+    trials = timed_estimates.trials_in(10, lambda count: clock.append(count * each + setup * (not clock)))
     assert 8 < sum(clock) + setup + trials * each <= 10
     assert trials * each > 0.6 * (10 - 2 * setup)
 
