@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import oddsmith
+from oddsmith import editing
 
 RELEASED = Path(__file__).parents[1] / "released"
 SECOND, THIRD = RELEASED / "be6ebd6", RELEASED / "7b207d0"
@@ -115,3 +116,25 @@ def test_released_records_open():
         ({"hits": 1, "kind": "axe"}, Fraction(1, 2)),
         ({"hits": 2, "kind": "axe"}, Fraction(1, 2)),
     ]
+
+
+def test_the_errors_of_the_third_release_keep_their_hints():
+    ambiguous, misspelt, endless = released("errors", THIRD)
+    assert ambiguous.readings == ("4d6 keep highest 3", "4d6 keep ==3")
+    assert "For that many dice:\n  4d6 keep highest 3" in str(ambiguous)
+    assert (misspelt.hint, misspelt.column) == ("Did you mean `bonus`?", 16)
+    assert endless.limit == "call_depth"
+    assert editing.diagnostic(misspelt, "let bonus = 1; bonsu").place == (15, 20)
+
+
+def test_a_notice_of_the_third_release_keeps_its_reading():
+    notice = released("notice_with_a_reading", THIRD)
+    assert notice.readings == ("def f(a, b) = a; f(1, b: 2) for b in [2]",)
+    assert notice.hint.endswith(notice.readings[0])
+
+
+def test_what_the_third_release_gave_to_editors_opens():
+    diagnostic, keyword, parameter = released("editing", THIRD)
+    assert diagnostic.fixes[0].reading == "4d6 keep highest 3"
+    assert (keyword.text, keyword.kind) == ("let", "keyword")
+    assert parameter == ("a", "number", 8, 9)
