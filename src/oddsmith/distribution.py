@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import copy_context
@@ -9,20 +10,26 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 from numbers import Real
 from random import Random
-from typing import Any
+from typing import Any, cast
 
-from oddsmith.composing import combined, drawn
-from oddsmith.limits import within
-from oddsmith.maths.odds import Odds, sure
+from oddsmith.core.clauses import count_of_dice
+from oddsmith.errors import EvaluationError
+from oddsmith.exact.backend import Exact
+from oddsmith.limits import check_length, tick, within
+from oddsmith.maths.odds import Odds, as_odds, pairwise, sure
 from oddsmith.maths.sums import common_denominator
 from oddsmith.maths.tail import Tail
-from oddsmith.model.operators import COMPARISONS, absolute
+from oddsmith.model.dice import Die
+from oddsmith.model.hand import EMPTY
+from oddsmith.model.operators import ARITHMETIC, COMPARISONS, absolute
 from oddsmith.model.python_values import as_outcomes, as_value
 from oddsmith.model.value_text import fraction_text, written
 from oddsmith.model.values import CANONICAL, Value
 from oddsmith.model.word_orders import WordOrder
+from oddsmith.pools.totals import added, amounts, compared, negated
 from oddsmith.report.figures import scientific
 from oddsmith.report.formats import Report
 from oddsmith.report.statistics import Statistics
@@ -54,7 +61,7 @@ def _applied(
     with within(None, own.limits or getattr(other, "limits", None)):
         a = odds_of(own)
         b = odds_of(other) if isinstance(other, Distribution) else sure(as_value(other))
-        odds = combined(b, symbol, a) if reflected else combined(a, symbol, b)
+        odds = _combined(b, symbol, a) if reflected else _combined(a, symbol, b)
         trials = _fewest_trials(own, other)
         return distribution_of(odds, "", trials, is_comparison=symbol in COMPARISONS)
 
@@ -166,7 +173,7 @@ class Distribution(Statistics):
         if n < 0:
             raise ValueError(f"`n` must be 0 or more, not {n}")
         with within(None, self.limits):
-            return drawn(self, n, Random(unboxed(seed)))
+            return _drawn(self, n, Random(unboxed(seed)))
 
     __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
     __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
@@ -294,3 +301,37 @@ def _unpickled(
         is_comparison=is_comparison,
         word_orders=word_orders,
     )
+
+
+def _combined(a: Odds[Value], symbol: str, b: Odds[Value]) -> Odds[Value]:
+    """Of two independent rolls. `symbol` is as the language writes it."""
+    if symbol == "of":
+        return _copies(a, b)
+    if symbol in COMPARISONS:
+        return as_odds(compared(a, b, COMPARISONS[symbol]))
+    if symbol in ("+", "-") and amounts(a) and (numbers := amounts(b)):
+        return added([(a, 1), (b if symbol == "+" else negated(numbers), 1)])
+    return as_odds(pairwise(a, b, ARITHMETIC[symbol]))
+
+
+def _copies(counts: Odds[Value], mechanic: Odds[Value]) -> Odds[Value]:
+    pools, die = Exact().pools, Die.of(mechanic)
+    dice = counts.then(count_of_dice).then(lambda count: pools.dice(count, die) if count else EMPTY)
+    return cast("Odds[Value]", as_odds(pools.settle_each(dice)))
+
+
+def _drawn(odds: Statistics, count: int, random: Random) -> list[Value]:
+    """By whole numbers, so that even the rarest outcome has exactly its chance."""
+    check_length(count, "draws")
+    outcomes, running = list(odds.weights), list(accumulate(odds.weights.values()))
+    if not outcomes:
+        raise EvaluationError("this has no outcomes to draw")
+    draws = []
+    for _ in range(count):
+        tick()
+        place = bisect_right(running, random.randrange(odds.total))
+        if place == len(outcomes):
+            hint = "Work the odds out with a smaller tolerance, or use `roll`."
+            raise EvaluationError("a draw fell in the unresolved part of these odds", hint=hint)
+        draws.append(outcomes[place])
+    return draws

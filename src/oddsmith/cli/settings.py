@@ -6,7 +6,6 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import TypedDict
 
-import oddsmith
 from oddsmith.distribution import Distribution
 from oddsmith.errors import EvaluationError, OddsmithError
 from oddsmith.frontend.ranges import is_written_with_a_range
@@ -27,7 +26,11 @@ def report_of(
     script: Script, params: Params, options: Namespace, seed: int | None
 ) -> Report[Distribution]:
     trials, seconds = options.simulate or (None, None)
-    workers = oddsmith.Workers(options.jobs) if options.jobs else None
+    workers = None
+    if options.jobs:
+        from oddsmith.runner.workers import Workers  # importing it would slow every start
+
+        workers = Workers(options.jobs)
     try:
         return script.run(
             params,

@@ -27,7 +27,7 @@ from oddsmith.core.ir import (
     walk,
 )
 from oddsmith.limits import tick
-from oddsmith.pools.lazy import POOLS
+from oddsmith.model.lazy_pools import POOLS
 
 SHALLOW = 30
 """A depth that certainly fits on Python's stack. All greater depths are given as one more."""

@@ -11,10 +11,9 @@ from oddsmith.maths.tail import Tail
 from oddsmith.model.conditions import Chooser
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import Ends, Exploding, Rerolling
-from oddsmith.model.questions import Question
+from oddsmith.model.lazy_pools import Pool
+from oddsmith.model.questions import Outcome, Question, Reply
 from oddsmith.model.values import Value, Values
-from oddsmith.pools.lazy import Pool
-from oddsmith.pools.totals import Outcome, Reply
 
 Invoke: TypeAlias = "Callable[[Operands], Result]"
 """Runs a procedure on its arguments, followed by its captures."""

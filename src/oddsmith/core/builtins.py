@@ -15,12 +15,11 @@ from oddsmith.core.clauses import with_ranks
 from oddsmith.core.ir import Apply, Constant, Effect, Gives, Node, Operation, Recipes, Result
 from oddsmith.errors import EvaluationError
 from oddsmith.maths.tail import Number, Tail, magnitude
-from oddsmith.model import operators, questions
+from oddsmith.model import operators, pool_constructors, questions
 from oddsmith.model.checks import items_of, number, whole
+from oddsmith.model.lazy_pools import Pool
 from oddsmith.model.questions import Answer, Question
 from oddsmith.model.values import Value
-from oddsmith.pools import building
-from oddsmith.pools.lazy import Pool
 from oddsmith.source import Span
 
 
@@ -109,7 +108,7 @@ def _half_away_from_zero(value: Number) -> int:
 
 
 def _beats(pools: Pools, pool: Pool, rival: Pool) -> Result:
-    won = building.beaten(with_ranks(pools, pool), with_ranks(pools, rival))
+    won = pool_constructors.beaten(with_ranks(pools, pool), with_ranks(pools, rival))
     return pools.ask(won, questions.SIZE)
 
 
@@ -121,8 +120,8 @@ DRAW = Operation("draw", _draw, Gives.POOL, Effect.ROLLS, on_pools=True, told=Tr
 MEAN, CHANCE, MAXIMIZE, MINIMIZE = map(_measure, ["mean", "chance", "maximize", "minimize"])
 DISTANCE = Operation("distance", operators.distance)
 _WEIGHTS = _measure("distance")
-UNIQUE = Operation("unique", building.unique, Gives.POOL, passes_dice_on=True)
-WITHOUT = Operation("without", building.without, Gives.POOL, passes_dice_on=True)
+UNIQUE = Operation("unique", pool_constructors.unique, Gives.POOL, passes_dice_on=True)
+WITHOUT = Operation("without", pool_constructors.without, Gives.POOL, passes_dice_on=True)
 
 FUNCTIONS: dict[str, Function] = {
     "abs": _on_values("abs", operators.absolute),

@@ -14,17 +14,17 @@ from oddsmith.errors import EvaluationError
 from oddsmith.maths.odds import Odds, as_odds, then
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
+from oddsmith.model import pool_constructors
 from oddsmith.model.checks import unranked, whole
 from oddsmith.model.conditions import Chooser, Condition, among, equal_to, opposite, signed
 from oddsmith.model.dice import Die, sided_die
 from oddsmith.model.hand import Exploding, Hand, Ranks, Rerolling
+from oddsmith.model.lazy_pools import POOLS, Pool, faces_of, kinds_of
 from oddsmith.model.questions import SIZE, TOTAL, Has, Scoring
 from oddsmith.model.records import Record
 from oddsmith.model.value_text import quoted
 from oddsmith.model.values import TRUE, Value
 from oddsmith.model.word_orders import Words, note_word
-from oddsmith.pools import building
-from oddsmith.pools.lazy import POOLS, Pool, faces_of, kinds_of
 from oddsmith.source import Span
 
 
@@ -111,7 +111,7 @@ def count_of_dice(count: Value) -> int | Tail:
 def _keep_ranks(pools: Pools, pool: Pool, ranks: Ranks) -> Pool:
     if type(pool) is Hand and not (pool.faces and type(pool.faces[-1]) is Record):
         return pool.picked(ranks.kept(pool.faces))
-    return building.ranked(with_ranks(pools, pool), ranks)
+    return pool_constructors.ranked(with_ranks(pools, pool), ranks)
 
 
 def _reroll(
@@ -154,7 +154,7 @@ OPPOSITE = Operation("opposite", opposite)
 RANKS = Operation("ranks", lambda end, amount, keeps: Ranks(end, amount, bool(keeps)))
 
 KEEP_RANKS = clause("keep ranks", _keep_ranks)
-KEEP_PASSING = clause("keep passing", lambda _, pool, test: building.passing(pool, test))
+KEEP_PASSING = clause("keep passing", lambda _, pool, test: pool_constructors.passing(pool, test))
 REROLL = clause("reroll", _reroll, Effect.ROLLS)
 EXPLODE = clause("explode", _explode, Effect.ROLLS)
 

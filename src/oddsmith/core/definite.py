@@ -36,11 +36,10 @@ from oddsmith.limits import budget, check_length, exceeded, tick
 from oddsmith.maths.large_values import IN_USE, LONG_LIST, weighed
 from oddsmith.model.checks import as_list
 from oddsmith.model.hand import Hand
+from oddsmith.model.lazy_pools import POOLS, Pool, has_placeholders
 from oddsmith.model.operators import ARITHMETIC, add
 from oddsmith.model.value_text import quoted, written
 from oddsmith.model.values import Value, Values
-from oddsmith.pools.lazy import POOLS, Pool
-from oddsmith.pools.peeling import has_placeholders
 
 _Operand: TypeAlias = "Callable[[Frame], Operand]"
 _Term: TypeAlias = "Callable[[Frame], Value | Pool]"

@@ -14,10 +14,10 @@ from oddsmith.maths.precision import Undecided
 from oddsmith.model.conditions import Chooser, Condition
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import Ends, Hand, Ranks
+from oddsmith.model.lazy_pools import LazyPool, Pool
 from oddsmith.model.questions import Question
 from oddsmith.model.trays import Tray
 from oddsmith.model.values import Value, Values
-from oddsmith.pools.lazy import LazyPool, Pool
 from oddsmith.source import Span
 
 _serials = count()

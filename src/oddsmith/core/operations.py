@@ -12,11 +12,11 @@ from oddsmith.model import lists, operators
 from oddsmith.model.checks import as_list, truth
 from oddsmith.model.conditions import among, equal_to
 from oddsmith.model.hand import Hand
+from oddsmith.model.lazy_pools import POOLS, Dealt, LazyPool, Pool, faces_of
+from oddsmith.model.pool_constructors import adds_up
 from oddsmith.model.questions import FACES, TOTAL, Has, Question, Through
 from oddsmith.model.value_text import described
 from oddsmith.model.values import TRUTHS, Value, Values, canonical, canonicals, in_order
-from oddsmith.pools.building import adds_up
-from oddsmith.pools.lazy import POOLS, Dealt, LazyPool, Pool, faces_of
 
 
 def settle(pools: Pools, value: Operand) -> Result:

@@ -12,12 +12,11 @@ from oddsmith.core.backend import Pools
 from oddsmith.core.ir import NO_ARGUMENTS, Gives, Operand, Operation, Recipe, Recipes, Result
 from oddsmith.core.operations import as_pool
 from oddsmith.errors import EvaluationError
+from oddsmith.model.lazy_pools import Pool
 from oddsmith.model.lists import stat_block_of
 from oddsmith.model.questions import SIZE
-from oddsmith.model.stat_blocks import RecipeField, StatBlock
 from oddsmith.model.value_text import counted
-from oddsmith.model.values import TRUTHS, Truth, Value
-from oddsmith.pools.lazy import Pool
+from oddsmith.model.values import TRUTHS, RecipeField, StatBlock, Truth, Value
 
 
 def wrong_number(name: str, arities: range, given: int) -> EvaluationError:

@@ -15,10 +15,11 @@ from oddsmith.exact.pools import ExactPools
 from oddsmith.maths.lazy_sums import pending_sum
 from oddsmith.maths.odds import Odds, as_odds, pairwise
 from oddsmith.model import operators
+from oddsmith.model.lazy_pools import POOLS, Pool
+from oddsmith.model.pool_constructors import adds_up, join
+from oddsmith.model.questions import Outcome
 from oddsmith.model.values import Value
-from oddsmith.pools.building import adds_up, join
-from oddsmith.pools.lazy import POOLS, Pool
-from oddsmith.pools.totals import Outcome, added, amounts, negated, paired
+from oddsmith.pools.totals import added, amounts, negated, paired
 
 _Term: TypeAlias = "Value | Pool | Odds[Value | Pool]"
 

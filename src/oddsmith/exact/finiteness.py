@@ -16,7 +16,7 @@ from oddsmith.core.operations import ARITHMETIC
 from oddsmith.errors import speculating
 from oddsmith.model.hand import Hand
 from oddsmith.model.records import Record
-from oddsmith.model.stat_blocks import RecipeField, StatBlock
+from oddsmith.model.values import RecipeField, StatBlock
 
 
 def size_of(value: object) -> int:

@@ -16,11 +16,12 @@ from oddsmith.limits import check_length, tick
 from oddsmith.maths.odds import Odds, combine, each_case, pairwise, product_of, sure, then
 from oddsmith.maths.tail import Tail
 from oddsmith.model.checks import as_list
+from oddsmith.model.lazy_pools import LazyPool
 from oddsmith.model.operators import Binary
+from oddsmith.model.questions import Outcome
 from oddsmith.model.values import NUMBERS, Value, Values
-from oddsmith.pools.lazy import LazyPool
 from oddsmith.pools.scoring import pool_of
-from oddsmith.pools.totals import Outcome, compared, extreme_of
+from oddsmith.pools.totals import compared, extreme_of
 
 _Items: TypeAlias = "tuple[Outcome, ...]"
 _FLAT = NUMBERS | {str}

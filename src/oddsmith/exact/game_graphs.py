@@ -18,11 +18,11 @@ from oddsmith.limits import budget, tick
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Number, Tail
+from oddsmith.model.lazy_pools import LazyPool
 from oddsmith.model.operators import multiply
 from oddsmith.model.trays import Tray
 from oddsmith.model.value_text import described
 from oddsmith.model.values import Values
-from oddsmith.pools.lazy import LazyPool
 from oddsmith.solve.chain import END, NO_MOVES
 from oddsmith.solve.games.positions import Move, Position, open_ended
 from oddsmith.source import Span

@@ -16,7 +16,7 @@ from oddsmith.errors import Located
 from oddsmith.exact.pools import ExactPools
 from oddsmith.maths.odds import Mixer, Odds, as_odds, simplest
 from oddsmith.maths.tail import Tail
-from oddsmith.pools.lazy import Answers, LazyPool, Rolled
+from oddsmith.model.lazy_pools import Answers, LazyPool, Rolled
 from oddsmith.pools.observations import Observations
 from oddsmith.pools.scopes import Case, Scope, Scopes
 from oddsmith.source import Span

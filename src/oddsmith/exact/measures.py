@@ -15,10 +15,11 @@ from oddsmith.maths.odds import Odds
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Tail, merged, rising, tidy
 from oddsmith.model.checks import as_list, listed, number, truth
+from oddsmith.model.lazy_pools import Batch, LazyPool, Uncounted, leaves_of
+from oddsmith.model.questions import Outcome
 from oddsmith.model.value_text import described
 from oddsmith.model.values import Value, canonical, in_order
-from oddsmith.pools.lazy import Batch, LazyPool, Uncounted, leaves_of
-from oddsmith.pools.totals import Outcome, odds_of
+from oddsmith.pools.totals import odds_of
 
 T = TypeVar("T")
 _Work = Callable[[], Outcome]

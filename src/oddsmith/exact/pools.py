@@ -27,15 +27,15 @@ from oddsmith.maths.tail import Tail
 from oddsmith.model.conditions import Chooser
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import EMPTY, Ends, Exploding, Hand, Rerolling
-from oddsmith.model.questions import Question
+from oddsmith.model.lazy_pools import POOLS, Batch, LazyPool, Pool, Uncounted
+from oddsmith.model.pool_constructors import adds_up, join, like_dice
+from oddsmith.model.questions import Outcome, Question, Reply
 from oddsmith.model.values import Truth, Value, Values
 from oddsmith.pools import deals, rerolls, scoring
-from oddsmith.pools.asking import Asker
-from oddsmith.pools.building import adds_up, join, like_dice
-from oddsmith.pools.lazy import POOLS, Batch, LazyPool, Pool, Uncounted
 from oddsmith.pools.peeling import peeled
 from oddsmith.pools.scopes import Scopes
-from oddsmith.pools.totals import Outcome, Reply, amounts
+from oddsmith.pools.solvers import Asker
+from oddsmith.pools.totals import amounts
 from oddsmith.rewrites.engine import REWRITING
 from oddsmith.solve.games.game import Game, what_is_shown
 from oddsmith.solve.games.outcomes import odds_of

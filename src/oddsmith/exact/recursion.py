@@ -28,8 +28,8 @@ from oddsmith.maths.odds import Odds, as_odds, simplest
 from oddsmith.maths.precision import Undecided, circumstances, precision
 from oddsmith.maths.tail import Tail
 from oddsmith.model.hand import Hand
+from oddsmith.model.lazy_pools import LazyPool, leaves_of
 from oddsmith.pools.costs import TO_CALL, have_few_hands
-from oddsmith.pools.lazy import LazyPool, leaves_of
 
 _LONGEST_BITS = 4096
 _LEAST_BITS_FOR_A_MEAN = 30

@@ -38,8 +38,7 @@ from oddsmith.frontend.ranges import RangeTests
 from oddsmith.frontend.survey import Survey
 from oddsmith.limits import tick
 from oddsmith.maths.large_values import weighed
-from oddsmith.model.stat_blocks import stat_block_in
-from oddsmith.model.values import FALSE, TRUE, TRUTHS
+from oddsmith.model.values import FALSE, TRUE, TRUTHS, stat_block_in
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 
@@ -53,7 +52,9 @@ class Lowering:
         self, survey: Survey | None, names: Names | None = None, *, recipes_choose: bool = False
     ) -> None:
         self.names = names or Names()
-        self.procedures = Procedures(self, survey, recipes_choose=recipes_choose)
+        self.procedures = Procedures(
+            self.names, self.lower, self.use, survey, recipes_choose=recipes_choose
+        )
         self.ranges = RangeTests(self.names, self.value)
         self.suspects: list[Suspect] = []
         """The places that may turn out to be ambiguous, once all is analysed."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import summarise
@@ -25,13 +24,10 @@ from oddsmith.core.ir import (
 )
 from oddsmith.core.recipes import APPLIED, HAS_RECIPE, RECIPE_AT
 from oddsmith.frontend.arguments import Argument, arities_of, by_place, not_to_be_passed
-from oddsmith.frontend.names import Definition, Meaning
+from oddsmith.frontend.names import Definition, Meaning, Names
 from oddsmith.frontend.survey import Callee, Survey
 from oddsmith.source import NOWHERE, Span
 from oddsmith.syntax import nodes as n
-
-if TYPE_CHECKING:
-    from oddsmith.frontend.lowering import Lowering
 
 Let = tuple[Pattern, Node]
 
@@ -39,8 +35,16 @@ Let = tuple[Pattern, Node]
 class Procedures:
     """With no `survey`, it makes one."""
 
-    def __init__(self, by: Lowering, survey: Survey | None, *, recipes_choose: bool) -> None:
-        self._by, self._names = by, by.names
+    def __init__(
+        self,
+        names: Names,
+        lower: Callable[[n.Node], Node],
+        lower_call: Callable[[Span, n.Name, Sequence[Argument]], Node],
+        survey: Survey | None,
+        *,
+        recipes_choose: bool,
+    ) -> None:
+        self._names, self._lower, self._lower_call = names, lower, lower_call
         self.survey, self._is_surveying = survey or Survey(), survey is None
         self._groups = survey.groups if survey else {}
         self._follow = FOLLOW_A_CHOICE if recipes_choose else ops.FOLLOW
@@ -115,7 +119,7 @@ class Procedures:
         with names.scope():
             for name, variable in pairs:
                 names.declare(name.name, variable, name)
-            self._fill(procedure, lambda: self._by.lower(written.body), id(written))
+            self._fill(procedure, lambda: self._lower(written.body), id(written))
 
     def meaning_of(self, name: n.Name, recipe: n.Node) -> Meaning:
         """For a name that is to stand for the recipe."""
@@ -126,7 +130,7 @@ class Procedures:
             if isinstance(meaning, Definition):
                 not_to_be_passed(inner, meaning.written)
                 return meaning
-        procedure = self.thunk(recipe.span, lambda: self._by.lower(recipe)).procedure
+        procedure = self.thunk(recipe.span, lambda: self._lower(recipe)).procedure
         return Definition(procedure, n.Def(name.span, name, (), recipe))
 
     def recipe(self, node: n.Node, callee: Callee = "") -> Node:
@@ -149,11 +153,11 @@ class Procedures:
             if isinstance(inner, n.Field):
                 return self.field(node.span, inner, slots[:count])
             assert isinstance(inner, n.Name)
-            return self._by.use(node.span, inner, slots[:count])
+            return self._lower_call(node.span, inner, slots[:count])
 
         def body() -> Node:
             if not slots:
-                return self._by.lower(node)
+                return self._lower(node)
             return Branch(node.span, [Read(node.span, arity), *map(with_so_many, arities)])
 
         procedure = self._new(name, [arity, *slots] if slots else [], callee)
@@ -180,7 +184,7 @@ class Procedures:
         return Constant(span, None)
 
     def _lowered(self, span: Span, argument: Argument) -> Node:
-        return Read(span, argument) if isinstance(argument, Variable) else self._by.lower(argument)
+        return Read(span, argument) if isinstance(argument, Variable) else self._lower(argument)
 
     def _argument(self, parameter: Variable, argument: Argument, span: Span = NOWHERE) -> Node:
         if parameter.is_recipe and not isinstance(argument, Variable):
@@ -244,7 +248,7 @@ class Procedures:
 
     def field(self, span: Span, field: n.Field, arguments: Sequence[Argument]) -> Node:
         """It is a recipe in some records, perhaps, and a value in others."""
-        target, plan = self._by.lower(field.target), self._plan(span, field.name)
+        target, plan = self._lower(field.target), self._plan(span, field.name)
         if not arguments and field.name not in self.survey.recipe_fields:
             return Apply(span, ops.FIELD, target, Constant(span, field.name))
         record = Variable("")

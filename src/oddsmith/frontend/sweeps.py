@@ -12,8 +12,7 @@ from oddsmith.frontend.fields import rolled_fields
 from oddsmith.frontend.plan import Item, Parameter, Parameters, Plan, is_a_value
 from oddsmith.limits import budget, exceeded, tick
 from oddsmith.model.checks import items_of, truth
-from oddsmith.model.stat_blocks import stat_block_in
-from oddsmith.model.values import Value
+from oddsmith.model.values import Value, stat_block_in
 from oddsmith.syntax import nodes as n
 
 T = TypeVar("T")

@@ -38,7 +38,7 @@ from oddsmith.graph.tables import Interner, Tables
 from oddsmith.limits import budget, exceeded
 from oddsmith.maths.precision import Undecided
 from oddsmith.model.hand import Hand
-from oddsmith.pools.asking import Asker
+from oddsmith.pools.solvers import Asker
 from oddsmith.solve.chain import NO_MOVES, Chain, Row, merged_row, reduced_row
 from oddsmith.solve.games.positions import Move
 

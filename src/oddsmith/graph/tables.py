@@ -33,10 +33,9 @@ from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
 from oddsmith.model.checks import as_list
 from oddsmith.model.hand import Hand
-from oddsmith.model.stat_blocks import refuse_stat_blocks
-from oddsmith.model.values import Value
-from oddsmith.pools.asking import Asker
-from oddsmith.pools.lazy import LazyPool
+from oddsmith.model.lazy_pools import LazyPool
+from oddsmith.model.values import Value, refuse_stat_blocks
+from oddsmith.pools.solvers import Asker
 from oddsmith.solve.chain import reduced_row
 from oddsmith.source import Span
 

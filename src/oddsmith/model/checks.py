@@ -13,9 +13,8 @@ from oddsmith.maths.large_values import IN_USE, LONG_LIST, weighed
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Tail
 from oddsmith.model.records import Record
-from oddsmith.model.stat_blocks import RecipeField, StatBlock
 from oddsmith.model.value_text import described, quoted
-from oddsmith.model.values import NUMBERS, Truth, Value, Values
+from oddsmith.model.values import NUMBERS, RecipeField, StatBlock, Truth, Value, Values
 
 _FLAT = NUMBERS | {str}
 _SURELY_SHORT = 100

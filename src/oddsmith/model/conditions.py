@@ -13,9 +13,8 @@ from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Number, Tail, side
 from oddsmith.model.checks import listed, number, unranked
 from oddsmith.model.records import Record
-from oddsmith.model.stat_blocks import StatBlock
 from oddsmith.model.value_text import quoted
-from oddsmith.model.values import Value, canonical, never_a_list
+from oddsmith.model.values import StatBlock, Value, canonical, never_a_list
 from oddsmith.source import Span
 
 

@@ -12,9 +12,8 @@ from oddsmith.limits import check_bytes, check_length, tick
 from oddsmith.maths.large_values import weighed
 from oddsmith.model.checks import as_list, items_of, whole
 from oddsmith.model.records import Record
-from oddsmith.model.stat_blocks import RecipeField, StatBlock
 from oddsmith.model.value_text import described, quoted
-from oddsmith.model.values import Value, Values, canonical
+from oddsmith.model.values import RecipeField, StatBlock, Value, Values, canonical
 from oddsmith.source import folded
 
 

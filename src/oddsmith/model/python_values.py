@@ -16,8 +16,16 @@ from oddsmith.maths.tail import Tail, tidy
 from oddsmith.model.checks import as_list
 from oddsmith.model.lists import record_of
 from oddsmith.model.records import Record
-from oddsmith.model.stat_blocks import RecipeField, StatBlock
-from oddsmith.model.values import CANONICAL, TRUTHS, Truth, Value, Values, canonical
+from oddsmith.model.values import (
+    CANONICAL,
+    TRUTHS,
+    RecipeField,
+    StatBlock,
+    Truth,
+    Value,
+    Values,
+    canonical,
+)
 from oddsmith.scalars import unboxed
 from oddsmith.source import composed, folded
 

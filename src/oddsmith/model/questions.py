@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import tick
+from oddsmith.maths.odds import Odds
 from oddsmith.maths.tail import Number
 from oddsmith.model.checks import as_list, listed, number, truth, unranked
 from oddsmith.model.conditions import Chooser, Condition
@@ -29,6 +30,8 @@ from oddsmith.model.values import (
 
 Answer: TypeAlias = "Value | None"
 """None is the answer of no dice to a question that needs one."""
+Outcome: TypeAlias = "Value | Odds[Value]"
+Reply: TypeAlias = "Answer | Odds[Answer]"
 
 _REMEMBERED_SCORES = 10_000
 

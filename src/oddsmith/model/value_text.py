@@ -8,8 +8,7 @@ from fractions import Fraction
 from oddsmith.limits import spend, tick
 from oddsmith.maths.tail import Tail
 from oddsmith.model.records import Record
-from oddsmith.model.stat_blocks import RecipeField, StatBlock
-from oddsmith.model.values import Truth, Value
+from oddsmith.model.values import RecipeField, StatBlock, Truth, Value
 
 _LONGEST_QUOTE = 60
 _LONGEST_DECIMAL = 12

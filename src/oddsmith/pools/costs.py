@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from oddsmith.pools.lazy import Leaf, hands_of
+from oddsmith.model.lazy_pools import Leaf, hands_of
 
 # Up to so many hands, it is quicker to go through them all than to do the other thing.
 TO_LABEL = 20

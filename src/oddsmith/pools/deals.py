@@ -5,11 +5,7 @@ from __future__ import annotations
 from oddsmith.maths.odds import Odds, then
 from oddsmith.model.dice import too_few_cards
 from oddsmith.model.hand import Hand
-from oddsmith.model.values import canonicals
-from oddsmith.pools.asking import Asker
-from oddsmith.pools.building import drawn
-from oddsmith.pools.costs import TO_HAND_ON, have_few_hands
-from oddsmith.pools.lazy import (
+from oddsmith.model.lazy_pools import (
     Batch,
     Dealt,
     LazyPool,
@@ -19,6 +15,10 @@ from oddsmith.pools.lazy import (
     leaves_of,
     terms_of,
 )
+from oddsmith.model.pool_constructors import drawn
+from oddsmith.model.values import canonicals
+from oddsmith.pools.costs import TO_HAND_ON, have_few_hands
+from oddsmith.pools.solvers import Asker
 
 
 def draw(asker: Asker, count: int, cards: Pool) -> Pool | Odds[Pool]:

@@ -16,10 +16,10 @@ from oddsmith.maths.polynomials import unpack
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.sums import power_bits
 from oddsmith.model.hand import Ranks
+from oddsmith.model.lazy_pools import Answers, Inquiry, LazyPool, Ranked, Rolled, faces_of, kinds_of
 from oddsmith.model.questions import LOWEST, Question
 from oddsmith.model.values import CANONICAL, Value, canonical, with_equals_together
 from oddsmith.pools.items import reducer
-from oddsmith.pools.lazy import Answers, Inquiry, LazyPool, Ranked, Rolled, faces_of, kinds_of
 from oddsmith.pools.reducers import Reducer, Summing
 from oddsmith.pools.wiring import Wiring, most_dice
 

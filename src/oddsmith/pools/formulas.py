@@ -17,11 +17,7 @@ from oddsmith.maths.tail import Tail
 from oddsmith.model import questions
 from oddsmith.model.conditions import Condition
 from oddsmith.model.hand import Hand
-from oddsmith.model.questions import Answer, Question
-from oddsmith.model.records import Record
-from oddsmith.model.values import CANONICAL, Value, in_order
-from oddsmith.pools.keeps import kept_score
-from oddsmith.pools.lazy import (
+from oddsmith.model.lazy_pools import (
     Batch,
     Beaten,
     Exploded,
@@ -32,8 +28,12 @@ from oddsmith.pools.lazy import (
     terms_of,
     unfiltered,
 )
+from oddsmith.model.questions import Answer, Outcome, Question
+from oddsmith.model.records import Record
+from oddsmith.model.values import CANONICAL, Value, in_order
+from oddsmith.pools.keeps import kept_score
 from oddsmith.pools.reducers import face_value, score_of
-from oddsmith.pools.totals import Outcome, added, amounts, ranking
+from oddsmith.pools.totals import added, amounts, ranking
 
 RolledScore = Callable[[Value], Outcome]
 _MOST_RUN_WEIGHT = 1_000

@@ -13,10 +13,10 @@ from oddsmith.maths.tail import Tail
 from oddsmith.maths.vectors import vector_sum
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import Hand
+from oddsmith.model.lazy_pools import Batch, Exploded, Pool
+from oddsmith.model.pool_constructors import join, like_dice
 from oddsmith.model.values import Value, Values
-from oddsmith.pools.building import join, like_dice
 from oddsmith.pools.formulas import split
-from oddsmith.pools.lazy import Batch, Exploded, Pool
 
 
 def conditional(faces: Odds[Value]) -> Die:

@@ -11,10 +11,10 @@ from oddsmith.limits import reserve, tick
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.tail import Number
 from oddsmith.maths.vectors import Vectors, vector_sum
+from oddsmith.model.lazy_pools import Answers, Inquiry, Rolled, kinds_of, terms_of, unfiltered
 from oddsmith.model.questions import FACES, Has, counting
 from oddsmith.model.values import TRUTHS, Value
 from oddsmith.pools.fold import by_folding
-from oddsmith.pools.lazy import Answers, Inquiry, Rolled, kinds_of, terms_of, unfiltered
 from oddsmith.pools.reducers import score_of
 
 _MOST_TALLIES = 20_000

@@ -15,9 +15,9 @@ from oddsmith.maths.odds import Odds, sure
 from oddsmith.maths.sums import common_denominator, unscaled
 from oddsmith.model.checks import listed
 from oddsmith.model.hand import Hand
+from oddsmith.model.lazy_pools import Batch, Pool, Ranked, terms_of
+from oddsmith.model.questions import Outcome
 from oddsmith.model.values import Value, in_order
-from oddsmith.pools.lazy import Batch, Pool, Ranked, terms_of
-from oddsmith.pools.totals import Outcome
 
 
 def kept_score(kept: Ranked, score: Callable[[Value], Outcome]) -> Odds[Value] | None:

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 from oddsmith.maths.tail import Tail
-from oddsmith.pools.building import replacing
-from oddsmith.pools.lazy import (
+from oddsmith.model.lazy_pools import (
     Answers,
     Batch,
     Conditioned,
@@ -18,6 +17,7 @@ from oddsmith.pools.lazy import (
     Uncounted,
     last_hand,
 )
+from oddsmith.model.pool_constructors import replacing
 from oddsmith.pools.observations import Observations
 
 T = TypeVar("T")

@@ -11,10 +11,10 @@ from oddsmith.maths.precision import Undecided
 from oddsmith.model.conditions import Condition
 from oddsmith.model.dice import Die, Origin
 from oddsmith.model.hand import Hand
+from oddsmith.model.lazy_pools import POOLS, Batch, Pool, terms_of
+from oddsmith.model.pool_constructors import join
 from oddsmith.model.questions import Scoring
 from oddsmith.model.values import Value
-from oddsmith.pools.building import join
-from oddsmith.pools.lazy import POOLS, Batch, Pool, terms_of
 
 T = TypeVar("T")
 

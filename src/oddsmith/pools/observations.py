@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from oddsmith.errors import Located
 from oddsmith.maths.odds import Odds
+from oddsmith.model.lazy_pools import Answers, Inquiry, Rolled
 from oddsmith.model.questions import FACES, Answer
 from oddsmith.pools.joint import joint_odds
-from oddsmith.pools.lazy import Answers, Inquiry, Rolled
 
 
 class Unobserved(Located):

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeVar, cast
+from typing import TypeVar, cast
 
 from oddsmith.accounts import note
 from oddsmith.limits import check_length
@@ -19,31 +19,13 @@ from oddsmith.maths.tail import Number
 from oddsmith.model.conditions import equal_to
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import EMPTY, Ends, Hand
+from oddsmith.model.lazy_pools import Batch, Pool, Unseen, has_placeholders, kinds_of, terms_of
+from oddsmith.model.pool_constructors import join, one_hand
 from oddsmith.model.questions import counting
-from oddsmith.pools.asking import Asker
-from oddsmith.pools.building import join, one_hand
 from oddsmith.pools.hands import conditional
-from oddsmith.pools.lazy import Batch, Pool, kinds_of, terms_of
+from oddsmith.pools.solvers import Asker
 
 T = TypeVar("T")
-
-
-class Unseen(NamedTuple):
-    """The origin of the placeholders for a batch."""
-
-    batch: Batch
-
-    @property
-    def die(self) -> Die:
-        return self.batch.die
-
-    @property
-    def kind(self) -> None:
-        return None
-
-
-def has_placeholders(hand: Hand) -> bool:
-    return Unseen in map(type, hand.origins)
 
 
 def unpeeled(value: T) -> T | Pool:

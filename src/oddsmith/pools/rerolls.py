@@ -12,12 +12,20 @@ from oddsmith.model.checks import listed, whole
 from oddsmith.model.conditions import Condition, equal_to, opposite
 from oddsmith.model.dice import Die, Origin, never_stops, rollable
 from oddsmith.model.hand import EMPTY, Exploding, Hand, Ranks, Rerolling, joined
+from oddsmith.model.lazy_pools import (
+    Batch,
+    Exploded,
+    Pool,
+    faces_of,
+    is_fresh,
+    origins_of,
+    terms_of,
+)
 from oddsmith.model.operators import add
+from oddsmith.model.pool_constructors import join, like_dice, passing, ranked
 from oddsmith.model.values import Value
-from oddsmith.pools.asking import Asker
-from oddsmith.pools.building import join, like_dice, passing, ranked
 from oddsmith.pools.formulas import split
-from oddsmith.pools.lazy import Batch, Exploded, Pool, faces_of, is_fresh, origins_of, terms_of
+from oddsmith.pools.solvers import Asker
 from oddsmith.pools.totals import added, amounts
 
 Pools = Pool | Odds[Pool]

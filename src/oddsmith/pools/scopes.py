@@ -16,12 +16,7 @@ from oddsmith.maths.odds import Mixer, Odds, as_odds, product_of, simplest
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
 from oddsmith.model.hand import Hand
-from oddsmith.model.questions import FACES, Answer
-from oddsmith.pools.building import in_cases, rebuilt, replacing
-from oddsmith.pools.costs import TO_HAND_ON, TO_LABEL, have_few_hands
-from oddsmith.pools.hands import hands_of_batch, unfolded
-from oddsmith.pools.labels import Labeller
-from oddsmith.pools.lazy import (
+from oddsmith.model.lazy_pools import (
     Answers,
     Batch,
     Conditioned,
@@ -33,6 +28,11 @@ from oddsmith.pools.lazy import (
     Rolled,
     leaves_of,
 )
+from oddsmith.model.pool_constructors import in_cases, rebuilt, replacing
+from oddsmith.model.questions import FACES, Answer
+from oddsmith.pools.costs import TO_HAND_ON, TO_LABEL, have_few_hands
+from oddsmith.pools.hands import hands_of_batch, unfolded
+from oddsmith.pools.labels import Labeller
 from oddsmith.pools.observations import Observations, Unobserved
 
 T = TypeVar("T")

@@ -13,13 +13,13 @@ from oddsmith.model.checks import as_list, listed
 from oddsmith.model.conditions import Chooser
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import EMPTY, Hand
-from oddsmith.model.questions import Scoring, as_score
+from oddsmith.model.lazy_pools import Batch, LazyPool, Pool, is_fresh, terms_of, unfiltered
+from oddsmith.model.pool_constructors import join
+from oddsmith.model.questions import Outcome, Scoring, as_score
 from oddsmith.model.values import Value, Values
-from oddsmith.pools.asking import Asker
-from oddsmith.pools.building import join
 from oddsmith.pools.formulas import copies_of, total_score
-from oddsmith.pools.lazy import Batch, LazyPool, Pool, is_fresh, terms_of, unfiltered
-from oddsmith.pools.totals import Outcome, added, applied
+from oddsmith.pools.solvers import Asker
+from oddsmith.pools.totals import added, applied
 
 Table = Mapping[Value, "Values | Odds[Values]"]
 """For each face, the list of one item that it gives, or of none."""

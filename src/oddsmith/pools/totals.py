@@ -15,12 +15,10 @@ from oddsmith.maths.sums import Amounts
 from oddsmith.maths.tail import Number, Tail
 from oddsmith.maths.vectors import Vectors, vector_sum
 from oddsmith.model import operators
-from oddsmith.model.questions import Answer
+from oddsmith.model.questions import Answer, Outcome, Reply
 from oddsmith.model.records import Record
 from oddsmith.model.values import Truth, Value, Values, in_order
 
-Outcome: TypeAlias = "Value | Odds[Value]"
-Reply: TypeAlias = "Answer | Odds[Answer]"
 Groups: TypeAlias = "Sequence[tuple[Odds[Value], int]]"
 """Dice, each with how many of it there are."""
 

@@ -12,9 +12,7 @@ from oddsmith.limits import check_length
 from oddsmith.model.checks import listed
 from oddsmith.model.conditions import Condition
 from oddsmith.model.hand import Hand
-from oddsmith.model.values import Value, canonical, canonicals
-from oddsmith.pools import gates
-from oddsmith.pools.lazy import (
+from oddsmith.model.lazy_pools import (
     Batch,
     Beaten,
     Pool,
@@ -26,6 +24,8 @@ from oddsmith.pools.lazy import (
     terms_of,
     unfiltered,
 )
+from oddsmith.model.values import Value, canonical, canonicals
+from oddsmith.pools import gates
 
 
 def most_dice(pool: Pool) -> int:

@@ -35,8 +35,8 @@ from oddsmith.core.ir import (
 from oddsmith.core.operations import AS_POOL, ASK, INDEX
 from oddsmith.core.substitution import operands, substituted
 from oddsmith.model.hand import Ends, Ranks
+from oddsmith.model.lazy_pools import POOLS
 from oddsmith.model.questions import FACES, HIGHEST, LOWEST, SIZE
-from oddsmith.pools.lazy import POOLS
 from oddsmith.pools.peeling import unpeeled
 from oddsmith.rewrites.engine import Rewriter
 

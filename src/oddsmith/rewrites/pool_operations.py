@@ -15,11 +15,11 @@ from oddsmith.limits import check_length
 from oddsmith.maths.odds import Odds, each_case, then
 from oddsmith.maths.tail import Tail
 from oddsmith.model.hand import Hand, Ranks
+from oddsmith.model.lazy_pools import LazyPool, Pool, faces_of, kinds_of, leaves_of
 from oddsmith.model.lists import item_at
+from oddsmith.model.pool_constructors import ranked
 from oddsmith.model.questions import FACES, TOTAL, PerFace, Question, Through
 from oddsmith.model.values import CANONICAL, Value, Values
-from oddsmith.pools.building import ranked
-from oddsmith.pools.lazy import LazyPool, Pool, faces_of, kinds_of, leaves_of
 from oddsmith.pools.reducers import score_of
 from oddsmith.pools.scoring import can_map, mapped, pool_of
 from oddsmith.pools.wiring import most_dice

@@ -20,8 +20,7 @@ from oddsmith.exact.game_graphs import GraphBoard
 from oddsmith.limits import Limits, budget, check_bytes, check_length, footprint, tick, within
 from oddsmith.maths.cache import Cache
 from oddsmith.maths.odds import Odds
-from oddsmith.model.stat_blocks import refuse_stat_blocks
-from oddsmith.model.values import Value
+from oddsmith.model.values import Value, refuse_stat_blocks
 from oddsmith.rewrites.rules import Rewrite
 from oddsmith.rolling.histories import Play, TellingThrower, Throw
 from oddsmith.rolling.narrator import Narrator, Page

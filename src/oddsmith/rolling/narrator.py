@@ -22,10 +22,10 @@ from oddsmith.core.ir import (
 )
 from oddsmith.core.operations import AS_POOL, TOTAL_EARLY
 from oddsmith.model.hand import Hand
+from oddsmith.model.lazy_pools import LazyPool
 from oddsmith.model.operators import total
 from oddsmith.model.value_text import plain_text, written
 from oddsmith.model.values import NUMBERS, Value
-from oddsmith.pools.lazy import LazyPool
 from oddsmith.rolling.histories import Play, Throw
 from oddsmith.solve.games.game import Step
 from oddsmith.solve.games.positions import Board, Move, Position

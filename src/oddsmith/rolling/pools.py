@@ -17,10 +17,10 @@ from oddsmith.maths.tail import Tail
 from oddsmith.model.conditions import Chooser
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import Ends, Exploding, Hand, Rerolling, joined
+from oddsmith.model.lazy_pools import Pool
 from oddsmith.model.operators import add
 from oddsmith.model.questions import Answer, Question, as_score
 from oddsmith.model.values import Value, Values
-from oddsmith.pools.lazy import Pool
 from oddsmith.rewrites.rules import Rewrite
 from oddsmith.rolling.throws import Mechanic, Thrower
 from oddsmith.solve.games.game import Game, Step

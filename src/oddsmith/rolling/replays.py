@@ -23,10 +23,10 @@ from oddsmith.graph.blocks import Choose, End, Reward, Roll
 from oddsmith.graph.tracing import Leaf, Tracer
 from oddsmith.limits import tick
 from oddsmith.model.hand import Hand, Landed
+from oddsmith.model.lazy_pools import LazyPool
 from oddsmith.model.operators import total
 from oddsmith.model.trays import Tray
 from oddsmith.model.values import Value
-from oddsmith.pools.lazy import LazyPool
 from oddsmith.rolling.histories import Throw
 from oddsmith.rolling.narrator import Narrator
 from oddsmith.rolling.throws import Thrower

@@ -21,9 +21,8 @@ from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds
 from oddsmith.model.python_values import as_python
 from oddsmith.model.records import Record
-from oddsmith.model.stat_blocks import refuse_stat_blocks
 from oddsmith.model.value_text import written
-from oddsmith.model.values import Value
+from oddsmith.model.values import Value, refuse_stat_blocks
 from oddsmith.model.word_orders import Sightings, WordOrder
 from oddsmith.rewrites.engine import REWRITING
 from oddsmith.rewrites.rules import Rewrite, as_written, for_odds

@@ -21,10 +21,10 @@ from oddsmith.core.ir import Apply, Operand, Operands, Operation, Sum
 from oddsmith.core.recipes import LENGTH
 from oddsmith.graph.blocks import Expression, Held, Known, Register, Split, registers_in
 from oddsmith.graph.options import Pass, WrongGuess
+from oddsmith.model.lazy_pools import POOLS
 from oddsmith.model.operators import field_sum
 from oddsmith.model.questions import SIZE
 from oddsmith.model.records import Record
-from oddsmith.pools.lazy import POOLS
 from oddsmith.source import Span, folded
 
 LONGEST_LIST = 16

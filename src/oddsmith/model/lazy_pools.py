@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from math import comb, prod
 from operator import is_
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from oddsmith.limits import check_length, tick
 from oddsmith.maths.tail import Tail
@@ -266,3 +266,21 @@ def hands_of(leaves: Iterable[Leaf]) -> int:
         elif not isinstance(leaf, Hand):
             return COUNTLESS
     return prod(sorted(counts)[-64:])
+
+
+class Unseen(NamedTuple):
+    """The origin of the placeholders for a batch."""
+
+    batch: Batch
+
+    @property
+    def die(self) -> Die:
+        return self.batch.die
+
+    @property
+    def kind(self) -> None:
+        return None
+
+
+def has_placeholders(hand: Hand) -> bool:
+    return Unseen in map(type, hand.origins)

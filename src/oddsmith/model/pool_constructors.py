@@ -11,8 +11,7 @@ from oddsmith.maths.tail import Tail
 from oddsmith.model.conditions import Condition
 from oddsmith.model.dice import Die, Origin, too_few_cards
 from oddsmith.model.hand import EMPTY, Hand, Ranks
-from oddsmith.model.values import Truth, Values
-from oddsmith.pools.lazy import (
+from oddsmith.model.lazy_pools import (
     Batch,
     Beaten,
     Conditioned,
@@ -28,6 +27,7 @@ from oddsmith.pools.lazy import (
     kinds_of,
     terms_of,
 )
+from oddsmith.model.values import Truth, Values
 
 
 def like_dice(die: Die, count: int | Tail, origin: Origin | None) -> Pool:
