@@ -2,14 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Self
+from typing import NamedTuple, Self
 
-from oddsmith.source import Reading, Span, display_width, printable
+from oddsmith.source import Span, display_width, printable
 
 _CONTEXT = 70
 _LONGEST_LINE = 400
+
+
+class Fix(NamedTuple):
+    """An edit that an error or a notice offers: write `text` in place of `span`.
+
+    `str(fix)` gives the lines of the hint. For `4d6 keep 3`, the fix that replaces `3` with
+    `highest 3` reads:
+
+        For that many dice:
+          4d6 keep highest 3
+    """
+
+    title: str
+    span: Span
+    text: str
+    context: Span | None = None
+    """The text to show with the edit made. By default this is the whole lines of `span`."""
+    is_a_guess: bool = False
+    """Whether the fix corrects the spelling of one word, and so is put as a short question."""
+
+    @property
+    def reading(self) -> str:
+        """The text around the edit, as it will be once the edit is made."""
+        if self.context:
+            return self.context.replacing(self.span, self.text)
+        return (self.span.before + self.text + self.span.after).strip()
+
+    def __str__(self) -> str:
+        if self.is_a_guess:
+            return f"{self.title} `{self.text}`?"
+        return "\n  ".join([f"{self.title}:", *self.reading.split("\n")])
+
+
+Hint = str | Fix | None
 
 
 class Located(Exception):
@@ -29,23 +64,33 @@ class OddsmithError(Located):
     may_be_foreign = False
     """Whether text in another tool's notation could be the cause."""
 
-    def __init__(self, message: str, span: Span | None = None, hint: str | None = None) -> None:
+    fixes: tuple[Fix, ...] = ()
+    """The edits on offer. If there are any, `hint` is their text and nothing else."""
+
+    def __init__(self, message: str, span: Span | None = None, hint: Hint = None) -> None:
         super().__init__(message)
         self.message = message
         self.span = span
-        self.hint = hint
-        self.readings: tuple[str, ...] = ()
-        self.places: dict[str, Span] = {}
-        """What each reading replaces. One that is not here replaces the lines of the error."""
+        self.advise(hint)
 
     @classmethod
-    def ambiguous(cls, message: str, span: Span, *readings: tuple[str, str]) -> Self:
-        """A refusal that offers each reading as (what it means, text to paste)."""
-        lines = [f"{meaning}:\n{_indented(text)}" for meaning, text in readings]
-        error = cls(message, span, "\n".join(lines))
-        error.readings = tuple(str(text) for _, text in readings)
-        error.places = {str(text): text.place for _, text in readings if isinstance(text, Reading)}
+    def ambiguous(cls, message: str, span: Span, *readings: Fix) -> Self:
+        """Returns an error for text with several possible meanings, with a fix for each."""
+        error = cls(message, span)
+        error.offer_readings(readings)
         return error
+
+    def advise(self, hint: Hint) -> None:
+        """Replaces the error's hint, and any fixes, with a sentence of advice or with one fix."""
+        self.hint = None if hint is None else str(hint)
+        self.fixes = (hint,) if isinstance(hint, Fix) else ()
+        self.readings: tuple[str, ...] = ()
+
+    def offer_readings(self, readings: Sequence[Fix]) -> None:
+        """Replaces the error's hint with a fix for each thing that the text could mean."""
+        self.hint = "\n".join(map(str, readings)) or None
+        self.fixes = tuple(readings)
+        self.readings = tuple([fix.reading for fix in readings])
 
     @property
     def line(self) -> int | None:
@@ -106,16 +151,32 @@ def speculating() -> Iterator[None]:
             raise
 
 
-def did_you_mean(word: str, known: Iterable[str], likeness: float = 0.65) -> str | None:
-    """A hint that names the closest known word, if one is close."""
+def closest_word(word: str, known: Iterable[str], likeness: float = 0.65) -> str | None:
+    """Returns the known word that is spelt most like `word`, or None if none is close."""
     import difflib  # only errors need it, and start-up time counts
 
     close = difflib.get_close_matches(word[:80], sorted(set(known) - {word}), n=1, cutoff=likeness)
-    return f"Did you mean `{close[0]}`?" if close else None
+    return close[0] if close else None
 
 
-def _indented(text: str) -> str:
-    return "\n".join("  " + line for line in text.split("\n"))
+def did_you_mean(word: str, known: Iterable[str], within: Span | None = None) -> Hint:
+    """Returns a hint that names the closest known word, or None if none is close.
+
+    If `word` is written `within` the given span, the hint is a fix that corrects it there.
+    """
+    if (meant := closest_word(word, known)) is None:
+        return None
+    found = within and [*re.finditer(rf"\b{re.escape(word)}\b", within.text, re.IGNORECASE)]
+    if not within or not found:
+        return f"Did you mean `{meant}`?"
+    # A title comes first in a table's heading, and may happen to hold the same word.
+    start, end = found[-1].span()
+    return guess(Span(within.source, within.start + start, within.start + end), meant)
+
+
+def guess(span: Span, meant: str, title: str = "Did you mean") -> Fix:
+    """Returns a fix that corrects a misspelt word."""
+    return Fix(title, span, meant, context=span, is_a_guess=True)
 
 
 def _clipped(line: str) -> str:

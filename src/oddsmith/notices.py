@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from oddsmith.errors import OddsmithError
+from oddsmith.errors import Fix, Hint, OddsmithError
 from oddsmith.source import Span
 
 
@@ -18,8 +18,15 @@ class Notice:
     hint: str | None = None
     readings: tuple[str, ...] = ()
     """The whole statement, as it is written to mean the other thing."""
-    place: Span | None = field(default=None, compare=False, repr=False)
-    """What a reading replaces, if that is not the lines of the notice."""
+    fixes: tuple[Fix, ...] = field(default=(), compare=False, repr=False)
+    """The edits on offer. If there are any, `hint` is their text and nothing else."""
+
+    @staticmethod
+    def advising(message: str, span: Span, hint: Hint) -> Notice:
+        """Returns a notice whose hint may be a fix."""
+        if not isinstance(hint, Fix):
+            return Notice(message, span, hint)
+        return Notice(message, span, str(hint), () if hint.is_a_guess else (hint.reading,), (hint,))
 
     @property
     def line(self) -> int:

@@ -64,17 +64,10 @@ class Span:
     def to(self, last: Span) -> Span:
         return Span(self.source, self.start, last.end)
 
-    def rewritten(self, replacement: str) -> str:
-        """The span's whole line with `replacement` in its place."""
-        reading = Reading((self.before + replacement + self.after).strip())
-        reading.place = self.lines
-        return reading
-
-    def rewritten_apart(self, replacement: str) -> str:
-        """Likewise, in parentheses if anything else is on the line."""
-        return self.rewritten(
-            f"({replacement})" if (self.before + self.after).strip() else replacement
-        )
+    @property
+    def is_alone(self) -> bool:
+        """Whether nothing else is written on the span's lines."""
+        return not (self.before + self.after).strip()
 
     def replacing(self, inner: Span, replacement: str) -> str:
         """The span's text with `replacement` in place of `inner`."""
@@ -83,9 +76,7 @@ class Span:
 
 
 class Reading(str):
-    """A text to write instead, which knows the place of the text that it replaces."""
-
-    place: Span
+    """The type of the `readings` in some stored notices, which cannot be unpickled without it."""
 
 
 @dataclass(frozen=True, slots=True)

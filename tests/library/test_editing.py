@@ -31,6 +31,11 @@ def fixed(text):
         ("d4\n4d6 kep highest", "d4\n4d6 keep highest"),
         ("4d6 keep higest + 2", "4d6 keep highest + 2"),
         ("let n = 2; nd6", "let n = 2; n d6"),
+        ('"at {bonsu}": d6 for bonus in 1..2', '"at {bonus}": d6 for bonus in 1..2'),
+        ("[hist: 1].hist + [hits: 1].hitz", "[hist: 1].hist + [hits: 1].hits"),
+        ("def f(armour) = armour; f(armor: 1)", "def f(armour) = armour; f(armour: 1)"),
+        ('table "sise" by sise\nd6 for size in 1..2', 'table "sise" by size\nd6 for size in 1..2'),
+        ("d4\n  2**3", "d4\n  2^3"),
         ("d4\nplain: d6", 'd4\n"plain": d6'),
         ("table at leest\nd6", "table at least\nd6"),
         ("d4; 10d6>=5; d8", "d4; (10d6 count >=5); d8"),
@@ -41,6 +46,14 @@ def fixed(text):
 def test_a_fix_changes_only_its_own_place(text, first_fix):
     assert fixed(text)[0] == first_fix
     assert all(oddsmith.run(one).tables for one in fixed(text))
+
+
+def test_an_error_holds_its_fixes_as_data():
+    with pytest.raises(oddsmith.ParseError) as refusal:
+        oddsmith.parse("d4; 4d6 keep 3")
+    edits = [(fix.span.start, fix.span.end, fix.text) for fix in refusal.value.fixes]
+    assert edits == [(13, 14, "highest 3"), (13, 14, "==3")]
+    assert refusal.value.hint.startswith("For that many dice:\n  d4; 4d6 keep highest 3\n")
 
 
 def test_a_diagnostic_has_its_place_and_no_word_of_flags():

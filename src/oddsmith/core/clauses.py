@@ -10,7 +10,7 @@ from typing import cast
 from oddsmith.core.backend import Pools
 from oddsmith.core.ir import Effect, Gives, Operation, Recipe, Refusal, Result
 from oddsmith.core.operations import ASK, as_pool
-from oddsmith.errors import EvaluationError
+from oddsmith.errors import EvaluationError, Fix
 from oddsmith.maths.odds import Odds, as_odds, then
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
@@ -66,8 +66,8 @@ def _bare_test(pools: Pools, value: Value | Pool, span: Span, refusal: Refusal |
                 f"`{span.text}` is not one die: the test could be each of its faces, "
                 "or their total",
                 span,
-                ("For any of its faces", span.rewritten(f"sorted({span.text})")),
-                ("For their total", span.rewritten(f"=={span.text}")),
+                Fix("For any of its faces", span, f"sorted({span.text})"),
+                Fix("For their total", span, f"=={span.text}"),
             )
 
     def of_a_value(value: Value) -> Condition:

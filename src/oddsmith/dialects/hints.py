@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from oddsmith.errors import OddsmithError
+from oddsmith.errors import Fix, OddsmithError
 from oddsmith.source import Source, Span, Translation
 from oddsmith.syntax.parser import parse_program
 
@@ -41,7 +41,7 @@ class offering_translations:
             return
         if isinstance(source := error.span.source, Translation):
             error.span, error.may_be_foreign = source.typed(error.span), False
-            error.hint, error.readings = None if error.readings else error.hint, ()
+            error.advise(None if error.readings else error.hint)  # its fixes would edit our text
         elif error.may_be_foreign:
             error.may_be_foreign = False
             _offer(error, error.span)
@@ -55,18 +55,14 @@ def _offer(error: OddsmithError, span: Span) -> None:
     if error.readings and not _is_a_tabletops(error, line):
         return
     if len(line.text) <= _LONGEST_LINE and (found := _translations(line)):
-        error.readings = tuple(found)
-        error.hint = "\n".join(
-            f"From {' or '.join(tools)}? Here that is written:\n  {text}"
-            for text, tools in found.items()
-        )
+        error.offer_readings(found)
     elif error.readings:
         return
     elif _is_anydice(span.source.text) or (
         re.match(r"\s*\[[a-z]+ [^,]*$", line.text)
         and _is_anydice("output " + line.text, calls=True)
     ):
-        error.hint = (
+        error.advise(
             'This is AnyDice\'s notation. Run it with --from anydice, or dialect="anydice".'
         )
     elif len(line.text) <= _LONGEST_LINE and '"' not in line.text and "'" not in line.text:
@@ -74,7 +70,7 @@ def _offer(error: OddsmithError, span: Span) -> None:
         for slip, ours in _SLIPS:
             text = re.sub(slip, ours, text)
         if text != line.text.strip() and _parses(text):
-            error.hint = f"Here that is written:\n  {text}"
+            error.advise(Fix("Here that is written", line.lines, text))
 
 
 def _is_one_short_line(text: str) -> bool:
@@ -84,16 +80,15 @@ def _is_one_short_line(text: str) -> bool:
 def _offer_only_what_parses(error: OddsmithError) -> None:
     """A line may have a second fault. If that has readings too, they are offered in its place."""
     offers = []
-    for said, text in zip((error.hint or "").split("\n")[::2], error.readings, strict=False):
+    for fix in error.fixes:
         try:
-            parse_program(text)
+            parse_program(fix.reading)
         except OddsmithError as second:
-            offers += [(said, further) for further in second.readings if _parses(further)]
+            mended = filter(_parses, second.readings)
+            offers += [Fix(fix.title, fix.span.lines, text) for text in mended]
         else:
-            offers.append((said, text))
-    if (readings := tuple(text for _, text in offers)) != error.readings:
-        error.readings = readings
-        error.hint = "\n".join(f"{said}\n  {text}" for said, text in offers) or None
+            offers.append(fix)
+    error.offer_readings(offers)
 
 
 def _is_a_tabletops(error: OddsmithError, line: Span) -> bool:
@@ -102,7 +97,7 @@ def _is_a_tabletops(error: OddsmithError, line: Span) -> bool:
     return "tabletops" in error.message and not plain
 
 
-def _translations(line: Span) -> dict[str, list[str]]:
+def _translations(line: Span) -> list[Fix]:
     from oddsmith.dialects.rollers.chat import TOOLS, guessed  # only errors pay for these
 
     found: dict[str, list[str]] = {}
@@ -111,7 +106,10 @@ def _translations(line: Span) -> dict[str, list[str]]:
             text = guessed(line, tool)
             if text != line.text.strip() and _parses(text):
                 found.setdefault(text, []).append(tool.name)
-    return found
+    return [
+        Fix(f"From {' or '.join(tools)}? Here that is written", line.lines, text)
+        for text, tools in found.items()
+    ]
 
 
 def _parses(text: str) -> bool:

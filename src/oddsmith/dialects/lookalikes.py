@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from math import comb, prod
 
+from oddsmith.errors import Fix
 from oddsmith.limits import tick
 from oddsmith.model.operators import COMPARISONS
 from oddsmith.notices import Notice
@@ -36,8 +37,7 @@ def lookalikes(program: n.Program) -> Iterator[Notice]:
 def _notice(statement: Span, span: Span, message: str, other: str | None) -> Notice:
     if other is None or statement.end - statement.start > _LONGEST_STATEMENT:
         return Notice(message, span)
-    reading = statement.replacing(span, other)
-    return Notice(message, span, f"For that, write:\n  {reading}", (reading,), statement)
+    return Notice.advising(message, span, Fix("For that, write", span, other, context=statement))
 
 
 def _whole(node: n.Node | None) -> int | None:

@@ -6,7 +6,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from oddsmith.dialects.reader import DIALECTS, read
@@ -18,8 +17,6 @@ from oddsmith.notices import Notice
 from oddsmith.source import Source, Span, as_read
 
 _FOR_A_PROGRAMMER = re.compile(r"--[a-z]{3}|Limits\(|oddsmith\.")
-_OFFER = re.compile(r"(?P<title>.*):\n(?P<reading>(?:  .*\n?)+)|(?P<advice>.+)")
-_GUESS = re.compile(r"Did you mean `([^`]+)`\?")
 _LONGEST_FOREIGN_TEXT = 20_000
 
 
@@ -50,58 +47,24 @@ def diagnostic(problem: OddsmithError | Notice, text: str, dialect: str = "oddsm
     if span and span.source.name:
         message = f"in {span.source.name}, line {span.line}: {message}"
         span = None
-    advice, fixes = [], []
-    for offer in _OFFER.finditer(problem.hint or ""):
-        said = offer["advice"] or offer["title"]
-        if span and offer["reading"]:
-            reading = offer["reading"].rstrip("\n")[2:].replace("\n  ", "\n")
-            fixes.append(_fix(said, _replaced_by(reading, problem) or span.lines, reading, text))
-        elif span and (guess := _GUESS.search(said)) and (word := _misspelt(span, guess[1])):
-            fixes.append(_fix(said.replace(guess[0], "Did you mean"), word, guess[1], text))
-        elif not _FOR_A_PROGRAMMER.search(said):
-            advice.append(offer[0].replace(":\n  ", ": ").strip())
-    place = (_offset(text, span.start), _offset(text, span.end)) if span else None
+    fixes = [
+        Fix(fix.title, fix.reading, *_offsets(text, fix.span), fix.text)
+        for fix in problem.fixes
+        if span and fix.span.source == span.source
+    ]
+    if problem.fixes:  # those that are about another file can only be shown as advice
+        advice = [] if fixes else [str(fix).replace(":\n  ", ": ") for fix in problem.fixes]
+    else:
+        lines = (problem.hint or "").splitlines()
+        advice = [line for line in lines if not _FOR_A_PROGRAMMER.search(line)]
+    place = _offsets(text, span) if span else None
     is_unread = isinstance(problem, ParseError) or message.endswith("is not defined")
     notations = tuple(_notations(text, dialect)) if is_unread else ()
     return Diagnostic(message, place, tuple(advice), tuple(fixes), notations)
 
 
-def _replaced_by(reading: str, problem: OddsmithError | Notice) -> Span | None:
-    return problem.place if isinstance(problem, Notice) else problem.places.get(reading)
-
-
-def _fix(title: str, place: Span, reading: str, text: str) -> Fix:
-    """The edit is cut down to what changes."""
-    old = place.text
-    head = _shared(old, reading)
-    tail = _shared(old[head:][::-1], reading[head:][::-1])
-    start, end = _offset(text, place.start + head), _offset(text, place.end - tail)
-    return Fix(title, reading, start, end, reading[head : len(reading) - tail])
-
-
-def _shared(a: str, b: str) -> int:
-    """The length of the start that they have in common."""
-    differences = (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
-    return next(differences, min(len(a), len(b)))
-
-
-def _misspelt(span: Span, meant: str) -> Span | None:
-    """The likeliest of the error's own text and the words of its line; of equals, the nearest."""
-    line = span.lines
-    words = [
-        Span(span.source, line.start + word.start(), line.start + word.end())
-        for word in re.finditer(r"\w+", line.text[:1_000])
-    ]
-
-    def likeness(word: Span) -> tuple[float, int]:
-        own = word.text[:100].lower()
-        ratio = 0 if own == meant.lower() else SequenceMatcher(None, own, meant.lower()).ratio()
-        return ratio, -abs(word.start - span.start)
-
-    if span.text.isidentifier() and likeness(span)[0] >= 0.65:
-        return span
-    best = max([span, *words], key=likeness)
-    return best if likeness(best)[0] >= 0.65 and best.text[0] not in '["' else None
+def _offsets(text: str, span: Span) -> tuple[int, int]:
+    return _offset(text, span.start), _offset(text, span.end)
 
 
 def _offset(text: str, place: int) -> int:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from oddsmith.core.analysis import is_random
 from oddsmith.core.dice_flow import Flow
 from oddsmith.core.ir import Each, Node, Variable
-from oddsmith.errors import EvaluationError
+from oddsmith.errors import EvaluationError, Fix
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 
@@ -57,11 +57,8 @@ def _rolled_options(call: Span, options: n.Node) -> EvaluationError:
     message = "these options roll dice: that could be before the choice, or after it"
     if not call.text.lower().startswith("choose"):
         named = f"{{ let options = {text}; {call.replacing(options.span, 'options')} }}"
-        error = EvaluationError.ambiguous(
-            message, options.span, ("To roll, and then pick", call.rewritten(named))
-        )
-        error.hint = f"{error.hint}\nTo pick and then roll, pick among names, and roll afterwards."
-        return error
+        title = "To pick and then roll, pick among names, and roll afterwards. To roll first"
+        return EvaluationError.ambiguous(message, options.span, Fix(title, call, named))
     if isinstance(options, n.ListOf) and n.Range not in map(type, options.items):
         rules = ", ".join(f"{i} as ({item.span.text})" for i, item in enumerate(options.items, 1))
         picking = f"(choose(1..{len(options.items)}) match {rules})"
@@ -73,21 +70,23 @@ def _rolled_options(call: Span, options: n.Node) -> EvaluationError:
     else:
         picking = ""
     rolling = f"{{ let options = {text}; choose(options) }}"
-    readings = [("To roll, and then pick", call.rewritten(rolling))]
-    readings += [("To pick, and then roll", call.rewritten(picking))] if picking else []
+    readings = [Fix("To roll, and then pick", call, rolling)]
+    readings += [Fix("To pick, and then roll", call, picking)] if picking else []
     return EvaluationError.ambiguous(message, options.span, *readings)
 
 
 def _copies_of_one_roll(node: n.Of, let: n.Let | None) -> EvaluationError:
     count, mechanic = node.count.span.text, node.mechanic.span.text
-    afresh = f"{count} of (THE DICE THEMSELVES)"
+    title = "To roll afresh each time, use a `def`"
+    afresh = Fix(title, node.span, f"{count} of (THE DICE THEMSELVES)", context=node.span)
     if let:
-        afresh = Span(let.span.source, let.span.start, let.span.start + len("let")).rewritten("def")
+        keyword = Span(let.span.source, let.span.start, let.span.start + len("let"))
+        afresh = Fix(title, keyword, "def")
     return EvaluationError.ambiguous(
         f"`{mechanic}` is a roll already made, and rolls nothing itself",
         node.mechanic.span,
-        ("To roll afresh each time, use a `def`", afresh),
-        ("For the same roll each time", node.span.rewritten(f"({count} * {mechanic})")),
+        afresh,
+        Fix("For the same roll each time", node.span, f"({count} * {mechanic})"),
     )
 
 
@@ -97,11 +96,8 @@ def _rolled_sides(node: n.Dice, sides: n.Node) -> EvaluationError:
     return EvaluationError.ambiguous(
         "the sides of a die cannot roll dice themselves",
         sides.span,
-        ("To roll the number of sides once", node.span.rewritten(named)),
-        (
-            "For dice that each show that roll",
-            node.span.rewritten(f"({count} of ({sides.span.text}))"),
-        ),
+        Fix("To roll the number of sides once", node.span, named),
+        Fix("For dice that each show that roll", node.span, f"({count} of ({sides.span.text}))"),
     )
 
 
@@ -109,13 +105,13 @@ def _ranks_of_chains(picker: Span, bangs: list[n.Explode]) -> EvaluationError:
     return EvaluationError.ambiguous(
         "`!` leaves open whether this picks among whole chains or among single rolls",
         picker,
-        ("For whole chains", _line_with(bangs, chains=True)),
-        ("For single rolls", _line_with(bangs, chains=False)),
+        Fix("For whole chains", *_spelt_out(bangs, chains=True)),
+        Fix("For single rolls", *_spelt_out(bangs, chains=False)),
     )
 
 
-def _line_with(bangs: list[n.Explode], *, chains: bool) -> str:
-    """The line of the first `!`, with each `!` on it spelt out."""
+def _spelt_out(bangs: list[n.Explode], *, chains: bool) -> tuple[Span, str]:
+    """Returns a span and its replacement, which spell out each `!` on the line of the first."""
     first = min(bangs, key=lambda bang: bang.span.start).span
     text, at = "", first.start
     for bang in sorted(bangs, key=lambda bang: bang.span.start):
@@ -124,7 +120,7 @@ def _line_with(bangs: list[n.Explode], *, chains: bool) -> str:
             spelt = f"{dice}!!" if chains else f"({dice} explode {_highest_face(bang.subject)})"
             text += first.source.text[at : bang.span.start] + spelt
             at = bang.span.end
-    return Span(first.source, first.start, at).rewritten(text)
+    return Span(first.source, first.start, at), text
 
 
 def _highest_face(dice: n.Node) -> str:
@@ -151,6 +147,6 @@ def only_face_is_a_list(node: n.OwnDie | n.Deck) -> EvaluationError:
     return EvaluationError.ambiguous(
         f"`{items}` is a list: it could give the faces, or be the only face",
         face.span,
-        ("For its items as faces", node.span.rewritten(each)),
-        ("For the whole list as one face", node.span.rewritten(whole_list)),
+        Fix("For its items as faces", node.span, each),
+        Fix("For the whole list as one face", node.span, whole_list),
     )

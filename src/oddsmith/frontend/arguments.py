@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from oddsmith.core.ir import Variable
 from oddsmith.core.recipes import wrong_number
-from oddsmith.errors import EvaluationError, did_you_mean
+from oddsmith.errors import EvaluationError, Fix, did_you_mean
 from oddsmith.notices import Notice, notify
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
@@ -36,7 +36,8 @@ def matched(use: n.Name, definition: n.Def, arguments: Sequence[Argument]) -> di
     given: dict[str, Argument] = dict(zip(names, placed, strict=False))
     for named in [argument for argument in arguments if isinstance(argument, n.Named)]:
         if named.name not in names:
-            hint = did_you_mean(named.name, names) or f"It takes: {', '.join(names) or 'nothing'}."
+            hint = did_you_mean(named.name, names, named.name_span)
+            hint = hint or f"It takes: {', '.join(names) or 'nothing'}."
             message = f"`{use.name}` has no parameter `{named.name}`"
             raise EvaluationError(message, named.name_span, hint)
         if named.name in given:
@@ -50,16 +51,15 @@ def matched(use: n.Name, definition: n.Def, arguments: Sequence[Argument]) -> di
 
 def _meant_by_name(argument: n.Compare, *, refuse: bool) -> None:
     sign = Span(argument.span.source, argument.left.span.end, argument.right.span.start)
-    by_name, compared = sign.rewritten(": "), sign.rewritten(" == ")
     if refuse:
         raise EvaluationError.ambiguous(
             "this `=` could name an argument, or compare",
             argument.span,
-            ("To give the argument by name", by_name),
-            ("To compare", compared),
+            Fix("To give the argument by name", sign, ": "),
+            Fix("To compare", sign, " == "),
         )
     message = "this `=` compares; an argument is given by name with `:`"
-    notify(Notice(message, argument.span, f"For that, write:\n  {by_name}", (by_name,)))
+    notify(Notice.advising(message, argument.span, Fix("For that, write", sign, ": ")))
 
 
 def by_place(arguments: Sequence[Argument], what: str) -> None:

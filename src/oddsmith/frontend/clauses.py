@@ -12,7 +12,7 @@ from oddsmith.core.analysis import is_a_pool
 from oddsmith.core.choices import REROLL_ANY
 from oddsmith.core.ir import Apply, Branch, Constant, Defer, Node, Operand, Operation, Result
 from oddsmith.core.operations import AS_POOL
-from oddsmith.errors import EvaluationError
+from oddsmith.errors import EvaluationError, Fix
 from oddsmith.frontend.ambiguity import Suspect, only_face_is_a_list
 from oddsmith.frontend.names import Names
 from oddsmith.frontend.ranges import RangeTests
@@ -163,8 +163,8 @@ def _reroll(by: Lowerer, node: n.Reroll) -> Node:
             return Apply(node.span, REROLL_ANY, subject, amount(by, node.limit, "the limit"))
         case n.Test(sign=None, operand=operand) if _picks_a_subset(n.ungrouped(operand), by.names):
             message = "this picks faces, and rolls again every die that shows one of them"
-            meant = operand.span.rewritten("any")
-            notify(Notice(message, operand.span, f"To pick the dice, write:\n  {meant}", (meant,)))
+            meant = Fix("To pick the dice, write", operand.span, "any")
+            notify(Notice.advising(message, operand.span, meant))
     if isinstance(node.choice, n.Rank):
         by.suspects.append(Suspect(replace(node.choice, span=node.span), (subject,)))
         choice = _ranks(by, node.choice, keeps=True)

@@ -44,9 +44,8 @@ def refuse_unknown_fields(nodes: Iterable[n.Node], known: Callable[[], list[str]
     for root in nodes:
         for node in root.walk():
             if isinstance(node, n.Field) and node.name not in known():
-                hint = (
-                    did_you_mean(node.name, known()) or "A record is written [hits: 2, banes: 1]."
-                )
+                hint = did_you_mean(node.name, known(), node.name_span)
+                hint = hint or "A record is written [hits: 2, banes: 1]."
                 raise EvaluationError(f"no record has a field `{node.name}`", node.name_span, hint)
 
 

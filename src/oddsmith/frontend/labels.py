@@ -78,7 +78,7 @@ class Labels:
         for part in node.walk():
             if isinstance(part, n.Field) and part.name not in (known := self._plan.fields()):
                 message = f"no record has a field `{part.name}`, so this is not filled in"
-                notify(Notice(message, braces, did_you_mean(part.name, known)))
+                notify(Notice.advising(message, braces, did_you_mean(part.name, known, braces)))
                 return set(), lambda row: None
         value = self._certain(node, braces)
 

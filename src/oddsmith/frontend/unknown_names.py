@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 
 from oddsmith.core.builtins import FUNCTIONS
-from oddsmith.errors import EvaluationError, did_you_mean
+from oddsmith.errors import EvaluationError, Hint, closest_word, did_you_mean, guess
 from oddsmith.syntax import nodes as n
 
 _NAME_AND_DICE = re.compile(r"(.+?)(d(?:[0-9]+|f)(?:[kd][hl][0-9]*|k[0-9]+)*)", re.IGNORECASE)
@@ -15,6 +15,7 @@ _NAME_AND_DICE = re.compile(r"(.+?)(d(?:[0-9]+|f)(?:[kd][hl][0-9]*|k[0-9]+)*)", 
 def unknown_name(
     use: n.Name, is_called: bool, known: Collection[str], program: n.Node | None
 ) -> EvaluationError:
+    known = [name.strip() for name in known]  # a parameter is declared with a space before it
     later = _defined_below(use, program)
     hint = _too_early(later) if later else _meant(use, is_called, known, program)
     error = EvaluationError(f"`{use.span.text}` is not defined", use.span, hint)
@@ -38,11 +39,11 @@ def _too_early(later: n.Node) -> str:
     return hint
 
 
-def _meant(use: n.Name, is_called: bool, known: Collection[str], program: n.Node | None) -> str:
+def _meant(use: n.Name, is_called: bool, known: Collection[str], program: n.Node | None) -> Hint:
     """Only words that could stand in its place are offered."""
     if use.name == "steps":
         return "`steps` is known only in the `yield` of a loop."
-    if use.span.before.rstrip().endswith("//") and not did_you_mean(use.name, known):
+    if use.span.before.rstrip().endswith("//") and not closest_word(use.name, known):
         return "`//` divides. A comment starts with `#`."
     nodes = list(program.walk()) if program else []
     swept = {name.name for node in nodes if isinstance(node, n.Each) for name in node.pattern.names}
@@ -50,16 +51,19 @@ def _meant(use: n.Name, is_called: bool, known: Collection[str], program: n.Node
     if (parts := _NAME_AND_DICE.fullmatch(text)) and (
         parts[1].lower() in values or len(parts[1]) == 1
     ):
-        return f"For that many dice, put a space between. Did you mean `{parts[1]} {parts[2]}`?"
+        title = "For that many dice, put a space between. Did you mean"
+        return guess(use.span, f"{parts[1]} {parts[2]}", title)
     if is_called:
-        return did_you_mean(use.name, [*known, *FUNCTIONS]) or "Define it first with `def`."
+        return (
+            did_you_mean(use.name, [*known, *FUNCTIONS], use.span) or "Define it first with `def`."
+        )
     is_a_count = any(isinstance(node, n.Dice) and node.count is use for node in nodes)
     words = [] if is_a_count else ["true", "false"]
     if any(isinstance(node, n.Keep | n.Reroll) and _is_the_test(use, node) for node in nodes):
         words += ["highest", "lowest", "middle"]
     if any(isinstance(node, n.Rule) and node.test and node.test.operand is use for node in nodes):
         words += ["other"]
-    if hint := did_you_mean(use.name, [*values, *words]):
+    if hint := did_you_mean(use.name, [*values, *words], use.span):
         return hint
     if is_a_count:
         return f"Define it first, as in `let {text} = 3`, or sweep it with `for {text} in 1..6`."

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from oddsmith.core.analysis import is_random
 from oddsmith.core.dice_flow import Flow
-from oddsmith.errors import EvaluationError, did_you_mean
+from oddsmith.errors import EvaluationError, Fix, did_you_mean
 from oddsmith.frontend.lowering import Lowering
 from oddsmith.frontend.names import Names
 from oddsmith.notices import Notice, notify
@@ -67,7 +67,8 @@ def with_settings(
         (name,), value = setting.pattern.names, setting.value
         if name.name not in lets:
             known = ", ".join(sorted(lets)) or "none"
-            hint = did_you_mean(name.name, lets) or f"The names that it has are: {known}."
+            hint = did_you_mean(name.name, lets, name.span)
+            hint = hint or f"The names that it has are: {known}."
             raise EvaluationError(f"{use.path} has no top-level `let {name.name}`", name.span, hint)
         place, old, old_name = lets[name.name]
         was_a_roll = is_one_roll(place, definitions)
@@ -119,7 +120,7 @@ def report_hiding(name: n.Name, let: n.Let, hidden: n.Name, *, is_in_a_label: bo
         return
     between = let.span.source.text[use.end : let.span.start]
     if use.source is let.span.source and not between.strip("; \t\n") and not let.pattern.unpacks:
-        reading = "To give the value to the file", use.to(let.span).rewritten(mended)
+        reading = Fix("To give the value to the file", use.to(let.span), mended)
         raise EvaluationError.ambiguous(message, name.span, reading)
     raise EvaluationError(message, name.span, hint)
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import NamedTuple
 
-from oddsmith.errors import EvaluationError
+from oddsmith.errors import EvaluationError, Fix
 from oddsmith.limits import check_length, tick
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Number, Tail, side
@@ -84,8 +84,8 @@ class Among(NamedTuple):
             raise EvaluationError.ambiguous(
                 f"the list {quoted(face)} could be compared with `{span.text}`, or sought in it",
                 span,
-                ("To compare the lists", span.rewritten(f"=={span.text}")),
-                ("For one of several lists", span.rewritten(f"[{span.text}]")),
+                Fix("To compare the lists", span, f"=={span.text}"),
+                Fix("For one of several lists", span, f"[{span.text}]"),
             )
         return self.contains(canonical(face))
 

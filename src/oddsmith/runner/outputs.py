@@ -170,8 +170,7 @@ class Reporter:
 def _refuse_unswept(start: n.TableStart, output: n.Output) -> None:
     swept = [name.name for loop in output.loops for name in loop.pattern.names]
     if isinstance(start, n.TableBy) and start.by not in swept:
-        hint = (
-            did_you_mean(start.by, swept) or f"Add `for {start.by} in ...`, or start a new table."
-        )
+        hint = did_you_mean(start.by, swept, start.span)
+        hint = hint or f"Add `for {start.by} in ...`, or start a new table."
         message = f"the table is by `{start.by}`, and this output has no `for {start.by}`"
         raise EvaluationError(message, output.span, hint)

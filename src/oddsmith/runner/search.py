@@ -45,9 +45,8 @@ class Search:
         self.place, self.places, self.wanted = place, places, wanted
         self.tried = 0
         if table.field and table.field not in (known := plan.fields()):
-            hint = (
-                did_you_mean(table.field, known) or "In a ranking, `by` takes a field of records."
-            )
+            hint = did_you_mean(table.field, known, table.span)
+            hint = hint or "In a ranking, `by` takes a field of records."
             raise EvaluationError(f"no record has a field `{table.field}`", table.span, hint)
         if wanted is not None and wanted.unresolved_weight:
             raise _at(table.wanted or table, inexact("closest"))

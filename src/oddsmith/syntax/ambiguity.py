@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from oddsmith.errors import OddsmithError, ParseError, did_you_mean
+from oddsmith.errors import Fix, OddsmithError, ParseError, did_you_mean
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 
@@ -35,7 +35,7 @@ def refuse_ambiguous(node: n.Node) -> None:
 
 def _refusal(message: str, span: Span, *readings: Reading) -> ParseError:
     """Each reading is a replacement for `span`."""
-    return ParseError.ambiguous(message, span, *((why, span.rewritten(t)) for why, t in readings))
+    return ParseError.ambiguous(message, span, *[Fix(why, span, text) for why, text in readings])
 
 
 def _is_number(node: n.Node | None) -> bool:
@@ -145,7 +145,7 @@ def misspelt_rank(statement: n.Node, program: n.Program) -> ParseError | None:
             case n.Keep(choice=test) | n.Reroll(choice=test) if isinstance(test, n.Test):
                 name = test.operand
                 if not test.sign and isinstance(name, n.Name) and names.count(name.name) == 1:
-                    if hint := did_you_mean(name.name, ["highest", "lowest", "middle"]):
+                    if hint := did_you_mean(name.name, ["highest", "lowest", "middle"], name.span):
                         return ParseError(f"`{name.span.text}` is not defined", name.span, hint)
     return None
 
@@ -227,12 +227,11 @@ def _strict_sign_in_shorthand(node: n.Clause) -> None:
     if isinstance(test, n.Test) and test.sign in ("<", ">"):
         number, subject = test.operand.span.text, node.subject.span.text
         strict = f"{subject}{_worded(node)}{test.sign}{number}"
-        alone = not (node.span.before + node.span.after).strip()
         raise _refusal(
             f"virtual tabletops disagree on whether `{test.sign}{number}` includes {number}",
             node.span,
             (f"To include {number}", node.span.replacing(test.span, f"{test.sign}={number}")),
-            (f"To leave {number} out", strict if alone else f"({strict})"),
+            (f"To leave {number} out", strict if node.span.is_alone else f"({strict})"),
         )
 
 
@@ -290,15 +289,15 @@ def number_among_dice(node: n.Clause, kind: type[OddsmithError]) -> OddsmithErro
             return kind.ambiguous(
                 f"`{total.span.text}` is a number, not a pool of dice",
                 total.span,
-                (
+                Fix(
                     "For the last dice alone",
-                    node.span.rewritten(
-                        total.span.replacing(last.span, f"({last.span.text}{_wording(node)})")
-                    ),
+                    node.span,
+                    total.span.replacing(last.span, f"({last.span.text}{_wording(node)})"),
                 ),
-                (
+                Fix(
                     "For the total, as one die",
-                    node.span.rewritten(f"1 of ({total.span.text}){_wording(node)}"),
+                    node.span,
+                    f"1 of ({total.span.text}){_wording(node)}",
                 ),
             )
     dice, rest = [], ""
@@ -323,8 +322,8 @@ def number_among_dice(node: n.Clause, kind: type[OddsmithError]) -> OddsmithErro
     return kind.ambiguous(
         f"`{total.span.text}` is a number, not a pool of dice",
         total.span,
-        ("To change the result", node.span.rewritten(f"({plain}{_wording(node)}){rest}")),
-        ("To change each die", node.span.rewritten(each + _wording(node))),
+        Fix("To change the result", node.span, f"({plain}{_wording(node)}){rest}"),
+        Fix("To change each die", node.span, each + _wording(node)),
     )
 
 
@@ -335,6 +334,6 @@ def bare_number_kept(node: n.Keep, kind: type[OddsmithError]) -> OddsmithError:
     return kind.ambiguous(
         f"`{span.text}` could be how many dice, or which face",
         span,
-        ("For that many dice", span.rewritten(f"{end} {amount}")),
-        ("For dice showing that face", span.rewritten(f"=={span.text}")),
+        Fix("For that many dice", span, f"{end} {amount}"),
+        Fix("For dice showing that face", span, f"=={span.text}"),
     )

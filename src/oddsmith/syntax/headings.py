@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from oddsmith.errors import ParseError, did_you_mean
+from oddsmith.errors import Fix, ParseError, closest_word, did_you_mean
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 from oddsmith.syntax.words import Word
@@ -41,7 +41,8 @@ def _view(title: str | None, words: Sequence[Word], following: Sequence[Word]) -
     if (view := " ".join([word.text for word in words]) or "exactly") in VIEWS:
         return view
     _refuse_a_bare_title(title, words, following)
-    hint = did_you_mean(view, VIEWS) or did_you_mean(words[0].text, _ORDERS)
+    hint = did_you_mean(view, VIEWS, _place(words))
+    hint = hint or did_you_mean(words[0].text, _ORDERS, words[0].span)
     if view in FIGURES:
         hint = f'Write: table "Title" {view} by NAME'
     hint = hint or 'Write: table "Title" at least'
@@ -56,11 +57,11 @@ def _refuse_a_bare_title(
     ends = [place for place in range(len(said)) if " ".join(said[place:]) in known]
     if title is not None or not words or 0 in ends:
         return
-    if not ends and not following and did_you_mean(" ".join(said), (*known, *_ORDERS), 0.8):
+    if not ends and not following and closest_word(" ".join(said), (*known, *_ORDERS), 0.8):
         return
     bare = _place(words[: ends[0]] if ends else words)
-    reading = bare.rewritten(f'"{bare.text}"')
-    raise ParseError.ambiguous("a table's title needs quotes", bare, ("Write", reading))
+    quoted = Fix("Write", bare, f'"{bare.text}"')
+    raise ParseError.ambiguous("a table's title needs quotes", bare, quoted)
 
 
 def _ranked(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from oddsmith.errors import ParseError, did_you_mean
+from oddsmith.errors import Fix, Hint, ParseError, did_you_mean
 from oddsmith.source import Span
 from oddsmith.syntax.words import CLOSERS, KEYWORDS, Word, Words, is_reserved
 
@@ -65,26 +65,26 @@ def _unfinished(last: Word, words: Words) -> ParseError:
     return ParseError(message, end, "Finish it, or remove it.")
 
 
-def _other_notation(word: Word, statement: list[Word]) -> str | None:
+def _other_notation(word: Word, statement: list[Word]) -> Fix | None:
     """For what is written as it would be in prose, or in another language."""
     line = [earlier for earlier in statement if earlier.span.line == word.span.line] + [word]
     kinds = [earlier.type for earlier in line]
     if slashes := next((own.span for own in line if own.text == "//"), None):
         if slashes is word.span or word.type == "NAME" or is_reserved(word.text):
-            return f"A comment starts with `#`:\n  {slashes.rewritten('#')}"
+            return Fix("A comment starts with `#`", slashes, "#")
     if kinds[-3:] == ["LET", "NAME", "LPAR"]:
-        return f"For something that takes arguments, use `def`:\n  {line[-3].span.rewritten('def')}"
+        return Fix("For something that takes arguments, use `def`", line[-3].span, "def")
     first = (statement or line)[0].span
     label = _BARE_LABEL.match(first.text + first.after)
     if label and first.start + label.end() > word.span.start and kinds[0] not in ("LET", "DEF"):
         bare = Span(first.source, first.start, first.start + len(label[1]))
-        return f"""A label needs quotes:\n  {bare.rewritten(f'"{bare.text}"')}"""
+        return Fix("A label needs quotes", bare, f'"{bare.text}"')
     if kinds[-2:] in (["NUMBER", "NAME"], ["NAME", "NAME"], ["NUMBER", "MINUS"]):
         high = re.match(r"\s*(\w+)", word.span.after)
         if high and (word.text == "to" or (word.type == "MINUS" and high[1].isdigit())):
             whole = Span(word.span.source, line[-2].span.start, word.span.end + high.end())
             ranged = f"{line[-2].span.text}..{high[1]}"
-            return f"A range is written `{ranged}`:\n  {whole.rewritten(ranged)}"
+            return Fix(f"A range is written `{ranged}`", whole, ranged)
     return None
 
 
@@ -158,16 +158,18 @@ def _advice(word: Word, before: Word | None, accepted: set[str]) -> str | None:
     return None
 
 
-def _misspelling(word: Word, accepted: set[str], statement: list[Word]) -> str | None:
+def _misspelling(word: Word, accepted: set[str], statement: list[Word]) -> Hint:
     if word.type == "NAME" and (
-        hint := did_you_mean(word.text, set(map(_spelling, accepted)) & set(KEYWORDS))
+        hint := did_you_mean(word.text, set(map(_spelling, accepted)) & set(KEYWORDS), word.span)
     ):
         return hint
     # A word that was read as a name may be one that could have stood in its place.
     for place in dict.fromkeys([len(statement) - 1, 0] if statement else []):
         if statement[place].type == "NAME" and len(statement[place].text) > 1:
             after = statement[place - 1].type if place else None
-            if hint := did_you_mean(statement[place].text, _may_follow(after)):
+            if hint := did_you_mean(
+                statement[place].text, _may_follow(after), statement[place].span
+            ):
                 return hint
     return None
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from oddsmith.errors import ParseError
+from oddsmith.errors import Fix, ParseError
 from oddsmith.limits import budget, exceeded, tick
 from oddsmith.source import NOWHERE, Span, folded
 
@@ -154,17 +154,11 @@ class Words:
         bang = self.statement[-1]
         if bang.type == "BANG" and bang.span.end == span.start:
             both, clause = bang.span.to(span), "explode" if bang.text == "!" else "compound"
-            term = _with_its_operands(both)
             raise ParseError.ambiguous(
                 f"virtual tabletops disagree on `{both.text}`",
                 both,
-                ("To compare the total", both.rewritten(f"{bang.text} {text} ")),
-                (
-                    f"To {clause} on those faces",
-                    term.rewritten_apart(term.replacing(both, f" {clause} {text}"))
-                    if term
-                    else both.rewritten(f" {clause} {text}"),
-                ),
+                Fix("To compare the total", both, f"{bang.text} {text} "),
+                _in_words(f"To {clause} on those faces", both, f" {clause} {text}"),
             )
 
     def _note(self, word: Word) -> None:
@@ -199,17 +193,22 @@ def _check_name(span: Span) -> None:
         raise _bare_letter(span, found[1], found[2][0].lower(), found[2][1:])
 
 
-def _with_its_operands(modifier: Span) -> Span | None:
-    """The written-out dice before a modifier, up to the number after it."""
+def _in_words(title: str, modifier: Span, clause: str) -> Fix:
+    """Returns a fix that replaces a shorthand modifier with a clause in words.
+
+    Such a clause takes the whole sum to its left. So if there is more on the line, the fix puts
+    the dice and the clause in parentheses.
+    """
     before = re.search(r"(?<![\w)])\d*(d[\df%]+)?$", modifier.before[-100:], re.IGNORECASE)
     after = re.match(r"[<>=]*\d*", modifier.after)
     if not before or not after:
-        return None
-    return Span(modifier.source, modifier.start - len(before[0]), modifier.end + after.end())
+        return Fix(title, modifier, clause)
+    term = Span(modifier.source, modifier.start - len(before[0]), modifier.end + after.end())
+    text = term.replacing(modifier, clause)
+    return Fix(title, term, text if term.is_alone else f"({text})")
 
 
 def _bare_letter(span: Span, dice: str, letter: str, number: str) -> ParseError:
-    term = _with_its_operands(span)
     if letter == "r":
         once, again = f"{dice} reroll {number}", f"{dice} reroll while {number}"
         readings = (
@@ -225,13 +224,7 @@ def _bare_letter(span: Span, dice: str, letter: str, number: str) -> ParseError:
     return ParseError.ambiguous(
         f"virtual tabletops disagree on a bare `{letter}`",
         span,
-        *(
-            (
-                meaning,
-                term.rewritten_apart(term.replacing(span, text)) if term else span.rewritten(text),
-            )
-            for meaning, text in readings
-        ),
+        *[_in_words(meaning, span, text) for meaning, text in readings],
     )
 
 
@@ -241,6 +234,6 @@ def _leading_minus(minus: Span) -> ParseError:
     return ParseError.ambiguous(
         "this line could go on from the one above, or start a new statement",
         minus,
-        ("To subtract from the line above", minus.rewritten("- ")),
-        ("To start a new statement", whole.rewritten(f"(-{rest})")),
+        Fix("To subtract from the line above", minus, "- "),
+        Fix("To start a new statement", whole, f"(-{rest})"),
     )

@@ -55,7 +55,7 @@ def _variable(part: Part) -> Code:
         try:
             return variables[name]
         except KeyError:
-            hint = did_you_mean(name, variables)
+            hint = did_you_mean(name, variables, part.span)
             raise EvaluationError(f"the variable `{name}` is not set", part.span, hint) from None
 
     return read
