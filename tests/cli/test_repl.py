@@ -11,6 +11,7 @@ import pytest
 import oddsmith
 from oddsmith.cli.command import main
 from oddsmith.cli.help import OVERVIEW, TOPICS
+from oddsmith.core.builtins import FUNCTIONS
 
 
 @pytest.fixture
@@ -78,6 +79,11 @@ def test_the_examples_in_the_help_run(typing, topic):
     assert typing(f":help {topic}")[0] == re.sub(" +", " ", text)
     out, error = typing(*re.findall("^  .*", text, re.MULTILINE))
     assert ("%" in out, error) == (True, "")
+
+
+def test_the_help_describes_every_function(typing):
+    assert typing(":help FLOOR")[0] == "floor(x): Rounds a number down.\n"
+    assert set(FUNCTIONS) <= set(typing(":help functions")[0].split())
 
 
 def test_set_replaces_a_definition_where_it_stands(typing):

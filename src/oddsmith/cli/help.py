@@ -1,5 +1,10 @@
 """The REPL's help. Each line that starts with two spaces is an example, up to its `#`."""
 
+from textwrap import fill
+
+from oddsmith.core.builtins import FUNCTIONS
+from oddsmith.errors import OddsmithError, did_you_mean
+
 OVERVIEW = """\
 Type a mechanic to see its odds:
   4d6 keep highest 3
@@ -65,10 +70,9 @@ A test is >=6, >6, <=6, <6, ==6, !=6, a value, a range or a list. The narrowest 
 use "rules.dice" brings in the definitions of another file.
 use "rules.dice" with bonus = 9, ac = 15 also gives new values to two of its lets.
 """,
-    "functions": """\
-abs floor ceil round min max sum len sorted unique pool matches mode sets straight
-beats without draw mean chance median quantile variance distance outcomes
-any all join reverse put subsets choose secretly opponent maximize minimize best
+    "functions": f"""\
+These are the built-in functions. For what one of them does, type its name, as in :help max.
+{fill(" ".join(FUNCTIONS), 90)}
   max(2d20)
   matches(5d6) >= 3                 # the size of the largest set
   straight(5d6)                     # the length of the longest run
@@ -111,3 +115,15 @@ What has no last outcome is followed until at most 1e-12 is left, and the output
   repeat x = d6 until x == 6 do d6 yield steps
 """,
 }
+
+
+def help_on(word: str) -> str:
+    """Returns the help for a topic or a function, or else the first page that has the word."""
+    if word in TOPICS or not word:
+        return TOPICS.get(word, OVERVIEW)
+    if function := FUNCTIONS.get(word):
+        return f"{function.signature}: {function.help}\n"
+    for page in (*TOPICS.values(), OVERVIEW):
+        if word in page.split():
+            return page
+    raise OddsmithError(f"the topics are {', '.join(TOPICS)}", hint=did_you_mean(word, TOPICS))

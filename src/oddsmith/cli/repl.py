@@ -14,7 +14,7 @@ from typing import Unpack
 
 from oddsmith.cli.anydice_lines import AnyDiceLines, variables_in
 from oddsmith.cli.arguments import ENDINGS, VIEW_NAMES, effort_in, limits_for
-from oddsmith.cli.help import OVERVIEW, TOPICS
+from oddsmith.cli.help import TOPICS, help_on
 from oddsmith.cli.inputs import read_input
 from oddsmith.cli.saving import Saver
 from oddsmith.cli.session_text import session_text
@@ -174,13 +174,7 @@ class Repl:
         self.loaded.append(path)
 
     def help(self, topic: str) -> None:
-        topic = topic.lower()
-        mentioning = [text for text in (*TOPICS.values(), OVERVIEW) if topic in text.split()]
-        if topic and topic not in TOPICS and not mentioning:
-            raise OddsmithError(
-                f"the topics are {', '.join(TOPICS)}", hint=did_you_mean(topic, TOPICS)
-            )
-        print(TOPICS.get(topic) or mentioning[0] if topic else OVERVIEW, end="")
+        print(help_on(topic.lower()), end="")
 
     def load(self, path: str) -> None:
         self.read(str(_path(path, ":load game.dice")), quietly=False)

@@ -44,13 +44,18 @@ class Function(NamedTuple):
     by_rank: bool = False
     variadic: bool = False
     """It takes any number of arguments from one up, all read alike."""
+    signature: str = ""
+    """How a call is written, for `:help` and for editors."""
+    help: str = ""
 
 
 _VALUE, _POOL, _TWO_POOLS = (Takes.VALUE,), (Takes.POOL,), (Takes.POOL, Takes.POOL)
 
 
-def _applying(takes: tuple[Takes, ...], operation: Operation, **traits: bool) -> Function:
-    return Function(takes, lambda span, parts: Apply(span, operation, *parts), **traits)
+def _applying(
+    takes: tuple[Takes, ...], operation: Operation, *, by_rank: bool = False, variadic: bool = False
+) -> Function:
+    return Function(takes, lambda span, parts: Apply(span, operation, *parts), by_rank, variadic)
 
 
 def _on_values(name: str, function: Callable[..., Result], count: int = 1) -> Function:
@@ -123,51 +128,165 @@ _WEIGHTS = _measure("distance")
 UNIQUE = Operation("unique", pool_constructors.unique, Gives.POOL, passes_dice_on=True)
 WITHOUT = Operation("without", pool_constructors.without, Gives.POOL, passes_dice_on=True)
 
-FUNCTIONS: dict[str, Function] = {
-    "abs": _on_values("abs", operators.absolute),
-    "floor": _rounding("floor", math.floor),
-    "ceil": _rounding("ceil", math.ceil),
-    "round": _rounding("round", _half_away_from_zero),
-    "min": _asking_a_face("min", questions.LOWEST, by_rank=True),
-    "max": _asking_a_face("max", questions.HIGHEST, by_rank=True),
-    "mode": _asking_a_face("mode", questions.MODE, by_rank=False),
-    "sum": _asking(questions.TOTAL),
-    "len": _asking(questions.SIZE),
-    "sorted": _asking(questions.FACES),
-    "matches": _asking(questions.MATCHES),
-    "sets": _asking(questions.SETS),
-    "straight": _asking(questions.STRAIGHT),
-    "pool": Function(_POOL, lambda span, parts: parts[0]),
-    "unique": _applying(_POOL, UNIQUE),
-    "without": _applying(_TWO_POOLS, WITHOUT),
-    "beats": _applying(_TWO_POOLS, Operation("beats", _beats, on_pools=True), by_rank=True),
-    "draw": _applying((Takes.VALUE, Takes.POOL), DRAW),
-    "any": _asking(questions.ANY),
-    "all": _asking(questions.ALL),
-    "join": _applying(_VALUE, operations.JOIN_LISTS, variadic=True),
-    "reverse": _on_values("reverse", lambda value: items_of(value, "`reverse`")[::-1]),
-    "put": _applying(_VALUE * 3, operations.PUT),
-    "mean": _applying((Takes.RECIPE,), MEAN),
-    "median": _measuring("median"),
-    "variance": _measuring("variance"),
-    "chance": _applying((Takes.RECIPE,), CHANCE),
-    "quantile": _applying((Takes.RECIPE, Takes.VALUE), _measure("quantile")),
-    "outcomes": _measuring("outcomes"),
-    "distance": Function(
-        (Takes.RECIPE, Takes.RECIPE),
-        lambda span, sides: Apply(span, DISTANCE, *[Apply(s.span, _WEIGHTS, s) for s in sides]),
+
+def _entry(signature: str, help: str, function: Function) -> tuple[str, Function]:
+    return signature.partition("(")[0], function._replace(signature=signature, help=help)
+
+
+_ENTRIES = [
+    _entry(
+        "abs(x)",
+        "Gives the size of a number, without its sign.",
+        _on_values("abs", operators.absolute),
     ),
-    "subsets": _asking(questions.SUBSETS),
-    "choose": _applying((Takes.ITEMS,), choices.CHOOSE),
-    "secretly": Function(
-        (Takes.ITEMS, Takes.ITEMS),
-        lambda span, lists: Apply(span, choices.SECRETLY, Apply(span, choices.PAIRS, *lists)),
+    _entry("floor(x)", "Rounds a number down.", _rounding("floor", math.floor)),
+    _entry("ceil(x)", "Rounds a number up.", _rounding("ceil", math.ceil)),
+    _entry(
+        "round(x)",
+        "Rounds to the nearest whole number, and halves away from 0.",
+        _rounding("round", _half_away_from_zero),
     ),
-    "opponent": _applying((Takes.UNSETTLED_RECIPE,), choices.OPPONENT),
-    "maximize": _applying((Takes.RECIPE,), MAXIMIZE),
-    "minimize": _applying((Takes.RECIPE,), MINIMIZE),
-    "best": _applying((Takes.RECIPE,), choices.BEST),
-}
+    _entry(
+        "min(dice)",
+        "Gives the lowest face, or the lowest of several arguments.",
+        _asking_a_face("min", questions.LOWEST, by_rank=True),
+    ),
+    _entry(
+        "max(dice)",
+        "Gives the highest face, or the highest of several arguments.",
+        _asking_a_face("max", questions.HIGHEST, by_rank=True),
+    ),
+    _entry(
+        "mode(dice)",
+        "Gives the face that shows most often.",
+        _asking_a_face("mode", questions.MODE, by_rank=False),
+    ),
+    _entry("sum(dice)", "Adds up some dice, or a list.", _asking(questions.TOTAL)),
+    _entry("len(dice)", "Counts the dice, or the items of a list.", _asking(questions.SIZE)),
+    _entry("sorted(dice)", "Lists the faces, from the lowest up.", _asking(questions.FACES)),
+    _entry(
+        "matches(dice)",
+        "Gives the size of the largest set of equal faces.",
+        _asking(questions.MATCHES),
+    ),
+    _entry(
+        "sets(dice)",
+        "Lists the sizes of all sets of equal faces, largest first.",
+        _asking(questions.SETS),
+    ),
+    _entry(
+        "straight(dice)",
+        "Gives the length of the longest run, such as 3 for the faces 2, 3 and 4.",
+        _asking(questions.STRAIGHT),
+    ),
+    _entry(
+        "pool(list)",
+        "Turns the items of a list into dice that have landed.",
+        Function(_POOL, lambda span, parts: parts[0]),
+    ),
+    _entry("unique(dice)", "Keeps one die of each face.", _applying(_POOL, UNIQUE)),
+    _entry(
+        "without(dice, others)",
+        "Removes one die of an equal face for each of the other dice.",
+        _applying(_TWO_POOLS, WITHOUT),
+    ),
+    _entry(
+        "beats(dice, others)",
+        "Pairs the dice off, highest against highest, and counts the wins of the first side.",
+        _applying(_TWO_POOLS, Operation("beats", _beats, on_pools=True), by_rank=True),
+    ),
+    _entry(
+        "draw(count, cards)",
+        "Draws that many cards, without putting any back.",
+        _applying((Takes.VALUE, Takes.POOL), DRAW),
+    ),
+    _entry(
+        "any(truths)", "Is true if at least one item of the list is true.", _asking(questions.ANY)
+    ),
+    _entry("all(truths)", "Is true if every item of the list is true.", _asking(questions.ALL)),
+    _entry(
+        "join(list, ...)",
+        "Joins lists end to end.",
+        _applying(_VALUE, operations.JOIN_LISTS, variadic=True),
+    ),
+    _entry(
+        "reverse(list)",
+        "Gives the list backwards.",
+        _on_values("reverse", lambda value: items_of(value, "`reverse`")[::-1]),
+    ),
+    _entry(
+        "put(list, place, value)",
+        "Gives a list with one item changed, or a record with one field changed.",
+        _applying(_VALUE * 3, operations.PUT),
+    ),
+    _entry(
+        "mean(mechanic)", "Gives the exact average of a mechanic.", _applying((Takes.RECIPE,), MEAN)
+    ),
+    _entry(
+        "median(mechanic)", "Gives the exact middle outcome of a mechanic.", _measuring("median")
+    ),
+    _entry("variance(mechanic)", "Gives the exact variance of a mechanic.", _measuring("variance")),
+    _entry(
+        "chance(condition)",
+        "Gives the exact probability that the condition is true.",
+        _applying((Takes.RECIPE,), CHANCE),
+    ),
+    _entry(
+        "quantile(mechanic, share)",
+        "Gives the lowest outcome that has this share of the rolls at or below it.",
+        _applying((Takes.RECIPE, Takes.VALUE), _measure("quantile")),
+    ),
+    _entry(
+        "outcomes(mechanic)",
+        "Lists every outcome that the mechanic can give.",
+        _measuring("outcomes"),
+    ),
+    _entry(
+        "distance(mechanic, other)",
+        "Measures how much the odds of two mechanics differ, from 0 to 1.",
+        Function(
+            (Takes.RECIPE, Takes.RECIPE),
+            lambda span, sides: Apply(span, DISTANCE, *[Apply(s.span, _WEIGHTS, s) for s in sides]),
+        ),
+    ),
+    _entry(
+        "subsets(dice)", "Lists every way to select some of the faces.", _asking(questions.SUBSETS)
+    ),
+    _entry(
+        "choose(options)",
+        "Lets the player pick one of the options.",
+        _applying((Takes.ITEMS,), choices.CHOOSE),
+    ),
+    _entry(
+        "secretly(mine, theirs)",
+        "Lets both sides pick at the same time, each from its own list.",
+        Function(
+            (Takes.ITEMS, Takes.ITEMS),
+            lambda span, lists: Apply(span, choices.SECRETLY, Apply(span, choices.PAIRS, *lists)),
+        ),
+    ),
+    _entry(
+        "opponent(choice)",
+        "Hands every choice inside it to the other side.",
+        _applying((Takes.UNSETTLED_RECIPE,), choices.OPPONENT),
+    ),
+    _entry(
+        "maximize(game)",
+        "Gives the highest mean that the player can reach by choosing well.",
+        _applying((Takes.RECIPE,), MAXIMIZE),
+    ),
+    _entry(
+        "minimize(game)",
+        "Gives the lowest mean that the player can reach by choosing well.",
+        _applying((Takes.RECIPE,), MINIMIZE),
+    ),
+    _entry(
+        "best(game)",
+        "Gives the odds of the game when it is played for the highest mean.",
+        _applying((Takes.RECIPE,), choices.BEST),
+    ),
+]
+FUNCTIONS = dict(_ENTRIES)
 
 
 def built_in(name: str, arguments: int) -> Function:
