@@ -6,13 +6,12 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import replace
 from time import strftime
 
 from oddsmith.cli.arguments import read_arguments
 from oddsmith.cli.files import encoded, files_among, refuse_to_overwrite, write_whole
 from oddsmith.cli.inputs import read_input, together
-from oddsmith.cli.settings import asides, parameters, report_of, shown_as, strategy_in
+from oddsmith.cli.settings import results_of
 from oddsmith.cli.terminal import (
     Screen,
     complain,
@@ -27,7 +26,6 @@ from oddsmith.frontend.files import Reader
 from oddsmith.limits import within
 from oddsmith.notices import noticing
 from oddsmith.report.spreadsheets import as_a_file
-from oddsmith.script import Script
 
 _INTERRUPTED = 130
 
@@ -84,7 +82,9 @@ def _answer(options: Namespace, files: list[str], mechanics: list[str], reader: 
         if options.output:
             inputs = [0 if path == "-" else path for path in [*files, *reader.read]]
             refuse_to_overwrite(options.output, inputs)
-        text, aside = _texts(script, options)
+        text, aside, _, _ = results_of(
+            script, options, Screen() if options.output else text_options()
+        )
     remark(() if options.quiet else notices)
     if options.output:
         write_whole(options.output, as_a_file(text, options.format))
@@ -96,17 +96,3 @@ def _answer(options: Namespace, files: list[str], mechanics: list[str], reader: 
     stream = sys.stdout if options.format == "text" or options.output else sys.stderr
     print(end="", flush=True)
     print(aside, end="", file=stream, flush=True)
-
-
-def _texts(script: Script, options: Namespace) -> tuple[str, str]:
-    """The results, and what is to be said beside them."""
-    params = parameters(options.set)
-    if options.roll:
-        rolls = script.rolls(params, times=options.roll, seed=options.seed)
-        return "".join(f"{roll}\n" for roll in rolls), ""
-    report = report_of(script, params, options, options.seed)
-    report = replace(report, tables=tuple(t for t in report.tables if t.rows or t.title))
-    screen = Screen() if options.output else text_options()
-    strategy = strategy_in(options.format, options, report)
-    text = report.render(options.format, **shown_as(options, report), **screen, strategy=strategy)
-    return text, asides(options, report)

@@ -9,10 +9,11 @@ from html import escape
 
 from oddsmith.cli.arguments import read_arguments
 from oddsmith.cli.files import write_whole
-from oddsmith.cli.settings import asides, parameters, report_of, shown_as, strategy_in
-from oddsmith.cli.terminal import complain, remark
+from oddsmith.cli.settings import results_of, shown_as
+from oddsmith.cli.terminal import Screen, complain, remark
 from oddsmith.errors import OddsmithError
 from oddsmith.limits import within
+from oddsmith.notices import noticing
 from oddsmith.report.spreadsheets import as_a_file
 from oddsmith.script import Script, script_of
 
@@ -58,24 +59,16 @@ def _options_in(line: str) -> Namespace:
 
 
 def _shown(script: Script, options: Namespace) -> Shown:
-    params = parameters(options.set)
-    if options.roll:
-        rolls = script.rolls(params, times=options.roll, seed=options.seed)
-        text, page, aside = "".join(f"{roll}\n" for roll in rolls), None, ""
-    else:
-        report = report_of(script, params, options, options.seed)
-        remark(() if options.quiet else report.notices)
-        style, strategy = shown_as(options, report), strategy_in(options.format, options, report)
-        text = report.render(options.format, **style, strategy=strategy)
-        aside = asides(options, report)
-        page = text if options.format == "svg" else None
-        if options.format == "html" or not options.format_is_given:
-            page = report.fragment(**style) + (
-                strategy.fragment(exact=options.exact, digits=options.digits) if strategy else ""
-            )
+    with noticing() as notices:
+        text, aside, report, strategy = results_of(script, options, Screen())
+    remark(() if options.quiet else notices)
     if options.output:
         write_whole(options.output, as_a_file(text, options.format))
         return Shown(f"Saved {options.output}.\n{aside}")
+    page = text if options.format == "svg" else None
+    if report and (options.format == "html" or not options.format_is_given):
+        page = report.fragment(**shown_as(options, report))
+        page += strategy.fragment(exact=options.exact, digits=options.digits) if strategy else ""
     return Shown(text + aside, page and page + (f"<pre>{escape(aside)}</pre>" if aside else ""))
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterable
-from typing import TypedDict
+from dataclasses import replace
+from typing import NamedTuple, TypedDict
 
+from oddsmith.cli.terminal import Screen
 from oddsmith.distribution import Distribution
 from oddsmith.errors import EvaluationError, OddsmithError
 from oddsmith.frontend.ranges import is_written_with_a_range
@@ -100,3 +102,27 @@ def asides(options: Namespace, report: Report[Distribution]) -> str:
     advice = None if options.format in WRITERS else strategy_in("text", options, report)
     strategy = f"\n{advice}\n" if advice else ""
     return strategy + ("\n" + report.explanation(blocks=options.blocks) if options.explain else "")
+
+
+class Results(NamedTuple):
+    """Everything that the command, or a notebook cell, has to show for one script."""
+
+    text: str
+    """The tables or the rolls, in the format that the options ask for."""
+    aside: str = ""
+    """Text to show after them that does not fit the format, such as an explanation."""
+    report: Report[Distribution] | None = None
+    strategy: Strategy | None = None
+
+
+def results_of(script: Script, options: Namespace, screen: Screen) -> Results:
+    """Runs or rolls the script as the options say, and renders the result."""
+    params = parameters(options.set)
+    if options.roll:
+        rolls = script.rolls(params, times=options.roll, seed=options.seed)
+        return Results("".join(f"{roll}\n" for roll in rolls))
+    report = report_of(script, params, options, options.seed)
+    report = replace(report, tables=tuple(t for t in report.tables if t.rows or t.title))
+    strategy = strategy_in(options.format, options, report)
+    text = report.render(options.format, **shown_as(options, report), **screen, strategy=strategy)
+    return Results(text, asides(options, report), report, strategy)
