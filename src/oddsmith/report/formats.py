@@ -72,10 +72,7 @@ class Report(Generic[Kind_co]):
         with showing(limits, self._limits):
             if strategy is None:
                 return FORMATS[format](tables, style)
-            if format == "html":
-                return render_html(tables, style, strategy.sheets(style))
-            advice = writer_for(format)(strategy.sheets(style), style)
-            return FORMATS[format](tables, style) + "\n" + advice
+            return writer_for(format)(tables, style, strategy.sheets(style))
 
     def fragment(
         self,

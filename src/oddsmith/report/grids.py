@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Generic, NamedTuple, TypeVar
 
@@ -14,9 +14,9 @@ from oddsmith.report.bands import Band, banded, weights_in
 from oddsmith.report.cells import Amount, Answer, Cell, Chance, Figure, Outcomes, Share
 from oddsmith.report.cross_tables import MOST_BANDS, curves_of, pairs_of
 from oddsmith.report.figures import SUMMARY, caveats, summary_line
-from oddsmith.report.sections import Kind, Section, value_of
+from oddsmith.report.sections import Kind, Section, sections, value_of
 from oddsmith.report.statistics import Statistics, ranked_outcomes
-from oddsmith.report.tables import Row, Rows, Style, kind_of
+from oddsmith.report.tables import Row, Rows, Style, Tables, kind_of
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -36,11 +36,28 @@ class Grid(NamedTuple, Generic[T_co]):
 
 
 class Sheet(NamedTuple):
-    """A grid under a title. Its first columns are `words`, and the others figures."""
+    """One table as a format writes it: some odds, or some advice of a strategy, under a title."""
 
     title: str
-    grid: Grid[Cell]
+    content: Section | Grid[Cell] | None
+    """A section is laid out only when a format asks for that. None is a table with no rows."""
     words: int = 1
+    """How many of the first columns hold words, which are aligned left. Figures align right."""
+
+    def grid(self, style: Style) -> Grid[Cell]:
+        if isinstance(self.content, Section):
+            return grid_of(self.content, style)
+        return self.content or Grid([], [])
+
+
+def sheets_of(tables: Tables) -> Iterator[Sheet]:
+    """Yields a sheet for each section of each table. Only a table's first sheet has its title."""
+    for table in tables:
+        parts = sections(table)
+        for index, section in enumerate(parts):
+            yield Sheet("" if index else section.title or "", section)
+        if table.title and not parts:
+            yield Sheet(table.title, None)
 
 
 def in_words(grid: Grid[Cell], style: Style) -> Grid[str]:

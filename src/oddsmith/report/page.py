@@ -8,8 +8,8 @@ from oddsmith.model.value_text import plain_text
 from oddsmith.report.canvas import WIDTH, clipped, markup
 from oddsmith.report.charts import chart_of, name_of
 from oddsmith.report.figures import chance, chance_of_true, mean_text
-from oddsmith.report.grids import Grid, Sheet, grid_of, in_words
-from oddsmith.report.sections import Kind, Section, sections
+from oddsmith.report.grids import Grid, Sheet, in_words, sheets_of
+from oddsmith.report.sections import Kind, Section
 from oddsmith.report.tables import Style, Tables, kind_of
 
 _MOST_ANSWERS = 6
@@ -73,37 +73,33 @@ def _headline(section: Section, style: Style) -> list[str]:
 
 
 def render_fragment(
-    tables: Tables, style: Style, sheets: Sequence[Sheet] = (), width: int = WIDTH
+    tables: Tables, style: Style, advice: Sequence[Sheet] = (), width: int = WIDTH
 ) -> str:
     # The two further classes keep a notebook from reading `$` in a label as mathematics.
     parts = [f'<div class="oddsmith tex2jax_ignore mathjax_ignore"><style>{_CSS}</style>']
-    for table in tables:
-        found = sections(table)
-        title = found[0].title if found and table.title else table.title
-        parts += [f"<h2>{markup(title)}</h2>"] if title else []
-        for section in found:
-            is_plain = section.kind in (Kind.VALUES, Kind.RECORDS)
-            chart = [] if is_plain else [chart_of(section, style, width)]
-            grid = html_table(in_words(grid_of(section, style), style))
-            if section.kind is Kind.FIGURES:  # there the grid is the answer
-                parts += ["<section>", grid, *chart, "</section>"]
-            else:
-                parts += ["<section>", *_headline(section, style), *chart, grid, "</section>"]
-    for sheet in sheets:
-        parts += [f"<h3>{markup(sheet.title)}</h3>"] if sheet.title else []
-        parts += ["<section>", html_table(in_words(sheet.grid, style), sheet.words), "</section>"]
+    for sheet in [*sheets_of(tables), *advice]:
+        content = sheet.content
+        # A chart has a heading of its own, so the title that is made up for figures is not needed.
+        if sheet.title and (not isinstance(content, Section) or content.table.title):
+            tag = "h3" if isinstance(content, Grid) else "h2"
+            parts.append(f"<{tag}>{markup(sheet.title)}</{tag}>")
+        if content is not None:
+            body = [html_table(in_words(sheet.grid(style), style), sheet.words)]
+            if isinstance(content, Section) and content.kind not in (Kind.VALUES, Kind.RECORDS):
+                chart = chart_of(content, style, width)
+                is_the_answer = content.kind is Kind.FIGURES
+                body = (
+                    [*body, chart] if is_the_answer else [*_headline(content, style), chart, *body]
+                )
+            parts += ["<section>", *body, "</section>"]
     return "\n".join([*parts, "</div>"])
 
 
-def render_html(tables: Tables, style: Style, sheets: Sequence[Sheet] = ()) -> str:
-    name = name_of(tables) if tables or not sheets else "Best play"
+def render_html(tables: Tables, style: Style, advice: Sequence[Sheet] = ()) -> str:
+    name = name_of(tables) if tables or not advice else "Best play"
     return (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{markup(name)}</title>\n<style>{_PAGE_CSS}</style>\n</head>\n"
-        f"<body>\n{render_fragment(tables, style, sheets)}\n</body>\n</html>\n"
+        f"<body>\n{render_fragment(tables, style, advice)}\n</body>\n</html>\n"
     )
-
-
-def page_of(sheets: Sequence[Sheet], style: Style) -> str:
-    return render_html((), style, sheets)

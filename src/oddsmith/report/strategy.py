@@ -15,11 +15,11 @@ from oddsmith.report.advice import Line, Mix, Run, by_importance, columns_of, li
 from oddsmith.report.bands import Band
 from oddsmith.report.cells import Cell, Often, Outcomes, Share
 from oddsmith.report.grids import Grid, Sheet
-from oddsmith.report.markdown import markdown_of
-from oddsmith.report.page import page_of, render_fragment
-from oddsmith.report.tables import Style
-from oddsmith.report.text import text_of
-from oddsmith.report.tsv import tsv_of
+from oddsmith.report.markdown import render_markdown
+from oddsmith.report.page import render_fragment, render_html
+from oddsmith.report.tables import Style, Tables
+from oddsmith.report.text import render_text
+from oddsmith.report.tsv import render_tsv
 from oddsmith.solve.games.positions import Move
 from oddsmith.solve.games.strategy import Choice, Decision
 
@@ -27,10 +27,10 @@ MOST_ROWS = 25
 _LONGEST_UNCOUNTED = 6
 _NO_CHOICE = "There is no choice to make."
 _TO_SEE_MORE = "Group the rows with --show NAMES, or list them all with --all-positions."
-WRITERS = {"text": text_of, "markdown": markdown_of, "tsv": tsv_of, "html": page_of}
+WRITERS = {"text": render_text, "markdown": render_markdown, "tsv": render_tsv, "html": render_html}
 
 
-def writer_for(format: str) -> Callable[[Sequence[Sheet], Style], str]:
+def writer_for(format: str) -> Callable[[Tables, Style, Sequence[Sheet]], str]:
     if format not in WRITERS:
         raise ValueError(f"a strategy's formats are {', '.join(WRITERS)}; not {format!r}")
     return WRITERS[format]
@@ -78,7 +78,7 @@ class Strategy:
     def render(self, format: str = "text", *, exact: bool = False, digits: int = 2) -> str:
         style = Style(exact, digits)
         with showing(None, self._limits):
-            return writer_for(format)(self.sheets(style), style)
+            return writer_for(format)((), style, self.sheets(style))
 
     def fragment(
         self, *, exact: bool = False, digits: int = 2, limits: Limits | None = None

@@ -18,12 +18,14 @@ from oddsmith.report.grids import (
     in_words,
     notes_on_the_view,
     odds_grid,
+    sheets_of,
     shown_view,
 )
-from oddsmith.report.sections import Kind, Section, sections
+from oddsmith.report.sections import Kind, Section
 from oddsmith.report.tables import Rows, Style, Tables
 from oddsmith.source import display_width, printable
 
+_NO_ROWS = "(no rows)"
 _GAP = 2
 _LONGEST_BAR = 50
 _MOST_PANELS = 3
@@ -32,18 +34,12 @@ _ASCII = str.maketrans({"≈": "~", "≤": "<=", "≥": ">=", "±": "+/-", "…"
 _BOLD, _DIM, _CYAN = "1", "2", "36"
 
 
-def render_text(tables: Tables, style: Style) -> str:
-    page = _Page(style)
-    blocks = []
-    for table in tables:
-        parts = sections(table)
-        heading = parts[0].title if parts else table.title
-        title = [page.paint(page.safe(heading), _BOLD)] if heading else []
-        for section in parts:
-            blocks.append("\n".join(title + page.lines_for(section)))
-            title = []
-        blocks += [title[0] + "\n(no rows)"] if title else []
-    return "\n\n".join(blocks or ["(no rows)"]) + "\n"
+def render_text(tables: Tables, style: Style, advice: Sequence[Sheet] = ()) -> str:
+    page, blocks = _Page(style), []
+    for sheet in [*sheets_of(tables), *advice]:
+        title = [page.paint(page.safe(sheet.title), _BOLD)] if sheet.title else []
+        blocks.append("\n".join(title + page.lines_of(sheet)))
+    return "\n\n".join(blocks or [_NO_ROWS]) + "\n"
 
 
 class _Page:
@@ -69,7 +65,17 @@ class _Page:
         ]
         return [self.paint(line, code) for line in lines]
 
-    def lines_for(self, section: Section) -> list[str]:
+    def lines_of(self, sheet: Sheet) -> list[str]:
+        """Returns the lines below the sheet's title. Advice is indented, and is never cut up."""
+        if sheet.content is None:
+            return [_NO_ROWS]
+        if isinstance(sheet.content, Section):
+            return self._section(sheet.content)
+        cells, notes = in_words(sheet.content, self.style)
+        lines = _side_by_side([["", *map(self.safe, line)] for line in cells], 1 + sheet.words)
+        return lines + self.wrapped(notes, _DIM)
+
+    def _section(self, section: Section) -> list[str]:
         if section.kind is Kind.ODDS:
             rows, view = section.rows, section.table.view
             remarks = notes_on_the_view(rows, view) + ([section.remark] if section.remark else [])
@@ -154,17 +160,19 @@ class _Page:
         return panels
 
     def _panels(self, found: Grid[str]) -> list[str]:
-        columns = [_aligned(cells, left=not i) for i, cells in enumerate(found.transposed().lines)]
         lines: list[str] = []
         for panel in self._cuts(found):
-            texts = [
-                (" " * _GAP).join([columns[column][line] for column in [0, *panel]]).rstrip()
-                for line in range(len(found.lines))
-            ]
+            texts = _side_by_side([[line[i] for i in [0, *panel]] for line in found.lines], 1)
             if lines:
                 lines.append("")
             lines += [self.paint(texts[0], _BOLD), *texts[1:]]
         return lines
+
+
+def _side_by_side(lines: Sequence[Sequence[str]], words: int) -> list[str]:
+    """Returns the cells as lines of text in even columns, of which the first `words` align left."""
+    columns = [_aligned(cells, left=i < words) for i, cells in enumerate(zip(*lines, strict=True))]
+    return [(" " * _GAP).join(cells).rstrip() for cells in zip(*columns, strict=True)]
 
 
 def _widths(lines: Sequence[Sequence[str]]) -> list[int]:
@@ -176,14 +184,3 @@ def _aligned(cells: Sequence[str], *, left: bool = False) -> list[str]:
     spend(width * len(cells))
     paddings = [" " * (width - display_width(cell)) for cell in cells]
     return [cell + pad if left else pad + cell for cell, pad in zip(cells, paddings, strict=True)]
-
-
-def text_of(sheets: Sequence[Sheet], style: Style) -> str:
-    page, blocks = _Page(style), []
-    for title, grid, words in sheets:
-        cells = [list(map(page.safe, line)) for line in in_words(grid, style).lines]
-        columns = [_aligned(own, left=i < words) for i, own in enumerate(zip(*cells, strict=True))]
-        lines = [(" " * _GAP).join(["", *line]) for line in zip(*columns, strict=True)]
-        heading = [page.paint(page.safe(title), _BOLD)] if title else []
-        blocks.append("\n".join([*heading, *lines, *page.wrapped(grid.notes, _DIM)]))
-    return "\n\n".join(blocks) + "\n"
