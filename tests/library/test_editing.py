@@ -91,6 +91,9 @@ def test_other_notations_are_found(text, dialect, others):
         ("repeat [s, t] = [0, 0] until s > 3\n  do [s, t]\n  yield |", "s t steps"),
         ('let broken = (1 +\nlet c = "let x = 1" # let y = 2\nc + |', "broken c"),
         ('use "a.dice"\n|', "theirs"),
+        ("def f = { let a = d6; let b = | }", "f a"),
+        ('let a = 4d6r1 $ "\n-b\nlet c = ) €\nput(|', "a c"),
+        ("def f(x) = " + "(" * 1_500 + "|", "f x"),
     ],
 )
 def test_the_names_in_scope(text, names):

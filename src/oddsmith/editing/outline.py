@@ -1,186 +1,171 @@
-"""The names in a text. It is only scanned, since a text that is being typed seldom parses."""
+"""Finds the names and the parameters of a text that is being typed.
+
+Such a text seldom parses, so there is no AST in which to resolve its names. But it can be cut into
+words and statements by the parser's own lexer, and that is enough to see what each statement
+defines. `_outline` does this, and skips whatever the lexer refuses.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from heapq import merge
 from typing import NamedTuple
 
 from oddsmith.editing.vocabulary import Word
-from oddsmith.source import folded
-from oddsmith.syntax.words import KEYWORDS, is_reserved
+from oddsmith.errors import OddsmithError
+from oddsmith.source import NOWHERE, Source, Span, folded
+from oddsmith.syntax.parser import tokens_in
+from oddsmith.syntax.words import CLOSERS, CLOSING, Words
 
-_TOKEN = re.compile(r"""#.*|"[^"\n]*"?|'[^'\n]*'?|[“„][^“”\n]*[”“]?|\d+(?:\.\d+)?|\w+|\S|\n""")
-_PLAIN = re.compile(r"[ \t]*(-?\d{1,15}(?:\.\d+)?|true|false)[ \t]*(?=[;#]|$)", re.I | re.M)
-_STARTERS = ("let", "def", "table")
-_FIRST_WORDS = (*_STARTERS, "if", "not", "repeat", "true", "false")
-_LAST_WORDS = ("highest", "lowest", "middle", "true", "false", "least", "most")
+_PLAIN_VALUE = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?|true|false", re.IGNORECASE)
 _LONGEST_HELP = 100
 
 
 class Parameter(NamedTuple):
-    """A top-level `let` of a plain number or truth, and the place of its value."""
+    """A top-level `let` of a plain number or truth, with the offsets of its value."""
 
     name: str
     kind: str
-    """`number` or `truth`"""
+    """Either "number" or "truth"."""
     start: int
     end: int
 
 
-class _Token(NamedTuple):
-    text: str
-    start: int
-    depth: int
-    """How many brackets are open around it."""
+@dataclass
+class _Part:
+    """One word of a statement. An opening bracket holds the statements up to its closing one."""
 
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text)
-
-    @property
-    def word(self) -> str:
-        return self.text.lower()
+    type: str
+    span: Span
+    inside: list[list[_Part]] = field(default_factory=lambda: [[]])
 
 
-def _statements(text: str) -> Iterator[list[_Token]]:
-    statement: list[_Token] = []
-    depth, is_on_a_new_line = 0, False
-    for found in _TOKEN.finditer(text):
-        word = found[0].lower()
-        if word == "\n" or word[0] == "#":
-            is_on_a_new_line = True
-            continue
-        is_at_the_margin = text[found.start() - 1 : found.start()] == "\n"
-        is_new = is_on_a_new_line and not depth and _is_a_break(statement, word)
-        if is_new or (is_at_the_margin and word in _STARTERS) or (word == ";" and not depth):
-            yield statement
-            statement, depth = [], 0
-        is_on_a_new_line = False
-        depth = max(depth - (word in ")]}"), 0)
-        if word != ";" or depth:
-            statement.append(_Token(found[0], found.start(), depth))
-        depth += word in "([{"
-    yield statement
+class _Level(NamedTuple):
+    """The whole text, or one pair of brackets, as it is seen from the cursor inside it."""
 
-
-def _is_a_break(statement: list[_Token], word: str) -> bool:
-    last = statement[-1].word if statement else ""
-    can_end = last in _LAST_WORDS or (
-        last not in KEYWORDS and re.search(r"""[\w)\]}!%"'”]$""", last)
-    )
-    can_start = word in _FIRST_WORDS or (word not in KEYWORDS and re.match(r"""[\w([{"'“]""", word))
-    return bool(can_end and can_start)
+    above: list[list[_Part]]
+    """The statements that end before the cursor."""
+    current: list[_Part]
+    before_the_cursor: int
+    """How many parts of the current statement start before the cursor."""
 
 
 def parameters(text: str) -> list[Parameter]:
+    """Returns each top-level statement like `let bonus = 3`, for which to show a control."""
     found = []
-    for tokens in _statements(text):
-        if len(tokens) > 3 and (tokens[0].word, tokens[2].word) == ("let", "="):
-            value = _PLAIN.match(text, tokens[2].end)
-            if value and value.end(1) == tokens[-1].end:
-                kind = "truth" if value[1].isalpha() else "number"
-                found.append(Parameter(tokens[1].text, kind, *value.span(1)))
+    for parts in _outline(text, len(text) + 1)[0]:
+        if len(parts) > 3 and [part.type for part in parts[:3]] == ["LET", "NAME", "EQUALS"]:
+            value = parts[3].span.to(parts[-1].span)
+            if _PLAIN_VALUE.fullmatch(value.text):
+                kind = "truth" if value.text.isalpha() else "number"
+                found.append(Parameter(parts[1].span.text, kind, value.start, value.end))
     return found
 
 
 def names_at(text: str, offset: int, files: Mapping[str, str] | None = None) -> list[Word]:
-    """The names that are defined for that place, with those of the `files` that it uses."""
+    """Returns the names in scope at the offset, including those of any `files` that are used."""
     found: list[Word] = []
-    statements = list(filter(None, _statements(text)))
-    for tokens, following in zip(statements, [*statements[1:], None], strict=False):
-        if re.search("[;\n]", text[offset : tokens[0].start]):
-            break
-        is_current = offset <= tokens[-1].end or not (
-            (following and following[0].start <= offset) or _has_ended(text, tokens, offset)
-        )
-        if tokens[0].word == "use" and len(tokens) > 1 and tokens[1].text[0] in "\"'“„":
-            used = (files or {}).get(tokens[1].text[1:-1], "") + "\n;"
-            found += names_at(used, len(used))
-        elif tokens[0].word == "def" or (tokens[0].word == "let" and not is_current):
-            found += _defined(text, tokens, 0)
-        if is_current:
-            found += _bound_within(text, tokens, offset)
+    for level in _outline(text, offset)[1]:
+        for parts in level.above:
+            if parts[0].type == "USE" and len(parts) > 1:
+                used = (files or {}).get(parts[1].span.text[1:-1], "")
+                found += [
+                    word for own in _outline(used, len(used) + 1)[0] for word in _defined(own)
+                ]
+            found += _defined(parts)
+        found += _bound_within(level)
     return list({folded(word.text): word for word in found}.values())
 
 
-def _has_ended(text: str, tokens: list[_Token], offset: int) -> bool:
-    gap, last = text[tokens[-1].end : offset], tokens[-1]
-    return not last.depth and (";" in gap or ("\n" in gap and _is_a_break(tokens, "name")))
+def _outline(text: str, offset: int) -> tuple[list[list[_Part]], list[_Level]]:
+    """Returns the text's statements, and the levels around the offset from the outermost in."""
+    source = Source(text.replace("\ufeff", " "))
+    # A value is put at the cursor, so the parser's rules decide which statement the cursor is in.
+    cursor = Span(source, offset, offset)
+    words = Words(merge([("NUMBER", cursor)], _tokens(source), key=lambda token: token[1].start))
+    around, levels = [_Part("", NOWHERE)], list[_Level]()
+    for word in words.skipping_errors():
+        is_at_the_margin = text[word.span.start - 1 : word.span.start] == "\n"
+        if is_at_the_margin and word.type in ("LET", "DEF", "TABLE"):
+            # A definition at the margin is a new statement, whatever was left open above it.
+            del around[1:], words.open_brackets[:]
+            around[0].inside.append([])
+        if word.span is cursor:
+            for *above, current in [part.inside for part in around]:
+                levels.append(_Level([*filter(None, above)], current, len(current)))
+        elif word.type == "_END":
+            around[-1].inside.append([])
+        elif word.type not in CLOSING:
+            around[-1].inside[-1].append(part := _Part(word.type, word.span))
+            around += [part] if word.type in CLOSERS else []
+        elif len(around) > 1:
+            bracket = around.pop()
+            bracket.span = bracket.span.to(word.span)
+    return [*filter(None, around[0].inside)], levels
 
 
-def _bound_within(text: str, tokens: list[_Token], offset: int) -> Iterator[Word]:
-    """A name is known until the brackets around it close; that of a `for` also before it."""
-    around = [0]
-    scopes: dict[int, list[Word]] = {0: []}
-    for place, token in enumerate(tokens):
-        if token.text in ")]}" and len(around) > 1:
-            opening = around.pop()
-            if tokens[opening - 1].start < offset <= token.start:
-                yield from scopes[opening]
-        own = scopes[around[-1]]
-        if token.word == "for":
-            own += [Word(x.text, "value", "", "Named by for.") for x in _pattern(tokens, place + 1)]
-        elif token.start < offset and token.word == "repeat":
-            own += [
-                Word(x.text, "value", "", "Named by repeat.") for x in _pattern(tokens, place + 1)
-            ]
-        elif token.start < offset and token.word == "yield":
-            own.append(Word("steps", "value", "", "How many rounds the loop took."))
-        elif token.start < offset and token.word in ("let", "def"):
-            if place and tokens[place - 1].text not in "(,[" and tokens[place - 1].word != "for":
-                own += _defined(text, tokens, place)
-            for name in _arguments(tokens, place):
-                own.append(
-                    Word(name.text, "value", "", f"An argument of {tokens[place + 1].text}.")
-                )
-        if token.text in "([{":
-            around.append(place + 1)
-            scopes[place + 1] = []
-    for opening in around:
-        if not opening or tokens[opening - 1].start < offset:
-            yield from scopes[opening]
+def _tokens(source: Source) -> Iterator[tuple[str, Span]]:
+    """Lexes each line by itself, so that an unclosed quote spoils only the rest of its line."""
+    for line in re.finditer("(.*)\n?", source.text):
+        with suppress(OddsmithError):
+            yield from tokens_in(Span(source, *line.span(1)))
+        if line.end() > line.end(1):
+            yield "NEWLINE", Span(source, line.end(1), line.end())
 
 
-def _is_a_name(token: _Token) -> bool:
-    return token.text.isidentifier() and not is_reserved(folded(token.text))
+def _bound_within(level: _Level) -> Iterator[Word]:
+    """Yields the names that the statement at the cursor brings into scope there."""
+    parts = level.current
+    if parts and parts[0].type == "DEF":
+        yield from _defined(parts)
+        for name in _arguments(parts):
+            yield Word(name, "value", "", f"An argument of {parts[1].span.text}.")
+    for index, part in enumerate(parts):
+        is_behind = index < level.before_the_cursor
+        if part.type == "FOR" or (part.type == "REPEAT" and is_behind):
+            help = f"Named by {part.type.lower()}."
+            yield from [Word(name, "value", "", help) for name in _pattern(parts, index + 1)]
+        elif part.type == "_YIELD" and is_behind:
+            yield Word("steps", "value", "", "How many rounds the loop took.")
 
 
-def _inside(tokens: list[_Token], opening: int) -> list[_Token]:
-    """Up to the bracket that closes this one."""
-    closings = (
-        i for i in range(opening + 1, len(tokens)) if tokens[i].depth <= tokens[opening].depth
-    )
-    return tokens[opening + 1 : next(closings, len(tokens))]
+def _pattern(parts: list[_Part], index: int) -> list[str]:
+    """Returns the names of the pattern at the index, which is `a`, `def a` or `[a, b]`."""
+    match parts[index : index + 2]:
+        case [_Part("LBRACKET", _, [items, *_]), *_]:
+            return [item.span.text for item in items if item.type == "NAME"]
+        case [_Part("NAME", name), *_] | [_Part("DEF"), _Part("NAME", name)]:
+            return [name.text]
+    return []
 
 
-def _pattern(tokens: list[_Token], place: int) -> list[_Token]:
-    first = tokens[place : place + 2]
-    if first and first[0].text == "[":
-        return list(filter(_is_a_name, _inside(tokens, place)))
-    return list(filter(_is_a_name, first[1:] if first and first[0].word == "def" else first[:1]))
+def _arguments(statement: list[_Part]) -> list[str]:
+    """Returns the names in the brackets of `def f(a, b = 2)`."""
+    match statement:
+        case [_Part("DEF"), _Part("NAME"), _Part("LPAR", _, [items, *_]), *_]:
+            starts = [0, *[i + 1 for i, item in enumerate(items) if item.type == "_COMMA"]]
+            return [name for start in starts for name in _pattern(items, start)]
+    return []
 
 
-def _arguments(tokens: list[_Token], place: int) -> list[_Token]:
-    if tokens[place].word != "def" or [t.text for t in tokens[place + 2 : place + 3]] != ["("]:
+def _defined(statement: list[_Part]) -> list[Word]:
+    """Returns the names that a `let` or a `def` defines, and nothing for another statement."""
+    if statement[0].type not in ("LET", "DEF"):
         return []
-    inside = _inside(tokens, place + 2)
-    return [
-        token
-        for before, token in zip([tokens[place + 2], *inside], inside, strict=False)
-        if before.word in ("(", ",", "def") and token.depth == inside[0].depth and _is_a_name(token)
-    ]
+    names, help = _pattern(statement, 1), _help_for(statement[0].span)
+    if _arguments(statement):
+        return [Word(names[0], "function", names[0] + statement[2].span.text, help)]
+    return [Word(name, "value", "", help) for name in names]
 
 
-def _defined(text: str, tokens: list[_Token], place: int) -> list[Word]:
-    """Its help is the comment beside it or above it, or else its own first line."""
-    start = tokens[place].start
+def _help_for(keyword: Span) -> str:
+    """Returns the comment beside a definition, or the one above it, or else its own first line."""
+    text, start = keyword.source.text, keyword.start
     line, _, comment = text[start : start + 1_000].partition("\n")[0].partition("#")
     *_, above, indent = ["", *text[max(start - 1_000, 0) : start].split("\n")]
     if not comment and not indent.strip() and re.match(r"\s*#\s*[A-Z]", above):
         comment = above.partition("#")[2]
-    help, names = (comment or line).strip()[:_LONGEST_HELP], _pattern(tokens, place + 1)
-    if not _arguments(tokens, place):
-        return [Word(name.text, "value", "", help) for name in names]
-    inside = text[tokens[place + 2].end : _inside(tokens, place + 2)[-1].end]
-    return [Word(name.text, "function", f"{name.text}({inside})", help) for name in names]
+    return (comment or line).strip()[:_LONGEST_HELP]

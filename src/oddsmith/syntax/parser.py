@@ -65,18 +65,21 @@ def program_in(source: Source) -> n.Program:
     return program
 
 
+def tokens_in(span: Span) -> Iterator[tuple[str, Span]]:
+    """Runs the grammar's lexer over the span, and yields each token's terminal and span."""
+    parser: Any = _lark().parse_interactive(span.text)
+    source, start = span.source, span.start
+    try:
+        for token in parser.lexer_thread.lex(parser.parser_state):
+            yield token.type, Span(source, start + token.start_pos, start + token.end_pos)
+    except UnexpectedCharacters as error:
+        at = start + (error.pos_in_stream or 0)
+        raise stray_character(Span(source, at, at + 1)) from None
+
+
 def _statements(source: Source) -> tuple[n.Statement, ...]:
-    parser: Any = _lark().parse_interactive(source.text)
-
-    def tokens() -> Iterator[tuple[str, Span]]:
-        try:
-            for token in parser.lexer_thread.lex(parser.parser_state):
-                yield token.type, Span(source, token.start_pos, token.end_pos)
-        except UnexpectedCharacters as error:
-            at = error.pos_in_stream or 0
-            raise stray_character(Span(source, at, at + 1)) from None
-
-    words = Words(tokens())
+    parser: Any = _lark().parse_interactive("")
+    words = Words(tokens_in(Span(source, 0, len(source.text))))
     end = word = Word("$END", "", Span(source, len(source.text), len(source.text)))
     try:
         for word in words:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from oddsmith.errors import Fix, ParseError
+from oddsmith.errors import Fix, OddsmithError, ParseError
 from oddsmith.limits import budget, exceeded, tick
 from oddsmith.source import NOWHERE, Span, folded
 
@@ -29,9 +30,9 @@ KEYWORDS = tuple(
 CLOSERS = {"LPAR": ")", "LBRACKET": "]", "LBRACE": "}", "DIE_OPEN": "}", "DECK_OPEN": "}"}
 
 PLAIN_SIGNS = {"≥": ">=", "≤": "<=", "≠": "!=", "×": "*", "÷": "/", "−": "-", "–": "-"}
-_CLOSING = {"RPAR", "RBRACKET", "RBRACE"}
+CLOSING = {"RPAR", "RBRACKET", "RBRACE"}
 _VALUES = {"NAME", "NUMBER", "TEXT", "TRUE", "FALSE", "DIE"}
-_ENDS_OPERAND = _VALUES | _CLOSING | {"SHORT_RANK", "BANG", "FIELD"}
+_ENDS_OPERAND = _VALUES | CLOSING | {"SHORT_RANK", "BANG", "FIELD"}
 _ENDS_STATEMENT = _ENDS_OPERAND | {"HIGHEST", "LOWEST", "MIDDLE"}
 _STARTS_STATEMENT = {
     *_VALUES,
@@ -65,14 +66,14 @@ class Words:
     """The stream that the parser reads. It remembers enough to explain an error."""
 
     def __init__(self, tokens: Iterable[tuple[str, Span]]) -> None:
-        self._tokens = tokens
+        self._tokens = pairwise(chain(tokens, [("", NOWHERE)]))
         self.statement: list[Word] = []
         self.open_brackets: list[Word] = []
         self._has_seen_to = False
 
     def __iter__(self) -> Iterator[Word]:
         line_end = semicolon = None
-        for (kind, span), (following, _) in pairwise(chain(self._tokens, [("", NOWHERE)])):
+        for (kind, span), (following, _) in self._tokens:
             tick()
             if kind == "NEWLINE":
                 line_end = line_end or span
@@ -93,6 +94,13 @@ class Words:
                 self._note(word)
         if semicolon and self.statement and self.statement[-1].type not in _ENDS_STATEMENT:
             yield Word("_END", "", semicolon)
+
+    def skipping_errors(self) -> Iterator[Word]:
+        """Yields the same words as iterating does, but leaves out each token that is refused."""
+        while True:
+            with suppress(OddsmithError):
+                yield from self
+                return
 
     def _line_ends_statement(self, kind: str, span: Span) -> bool:
         if self.open_brackets and self.open_brackets[-1].type != "LBRACE":
@@ -149,7 +157,7 @@ class Words:
             yield Word("NAME", folded(text), span)
 
     def _check_bang(self, text: str, span: Span) -> None:
-        if text[0] not in "<>" or not self.statement:
+        if not text.startswith(("<", ">")) or not self.statement:
             return
         bang = self.statement[-1]
         if bang.type == "BANG" and bang.span.end == span.start:
@@ -164,8 +172,8 @@ class Words:
     def _note(self, word: Word) -> None:
         self.statement.append(word)
         self._has_seen_to |= word.type == "TO"
-        if word.type in _CLOSING:
-            self.open_brackets.pop()
+        if word.type in CLOSING:
+            del self.open_brackets[-1:]
         elif word.type in CLOSERS:
             self.open_brackets.append(word)
             if len(self.open_brackets) > budget().limits.nesting:
