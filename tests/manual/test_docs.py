@@ -144,6 +144,36 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
+def test_the_readme_lists_every_page():
+    """The playground makes its table of contents from this list."""
+    listed = re.findall(r"^\| \[.+?\]\(docs/(.+?)\) \|", PAGES[0].read_text("utf-8"), re.MULTILINE)
+    assert sorted(listed) == [page.name for page in PAGES[1:]]
+
+
+def test_the_questions_lead_to_every_file_of_the_cookbook():
+    page = (ROOT / "docs" / "how-do-i.md").read_text("utf-8")
+    linked = set(re.findall(r"\]\(\.\./examples/cookbook/(.+?)\)", page))
+    assert linked == {path.name for path in (ROOT / "examples" / "cookbook").glob("*.dice")}
+
+
+def test_each_program_of_the_tutorial_runs_in_the_playground():
+    """The playground has only the text in its editor, so a program cannot `use` an earlier one."""
+    blocks = BLOCK.findall((ROOT / "docs" / "tutorial.md").read_text("utf-8"))
+    programs = [block for kind, block in blocks if kind == "dice"]
+    assert programs
+    for program in programs:
+        assert oddsmith.loads(program).run().tables
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_mean_the_same_in_bash_and_cmd(page):
+    for command in re.findall(r"^\$ (.*)", page.read_text("utf-8"), re.MULTILINE):
+        unquoted = re.sub(r'"[^"]*"', "", command)
+        assert re.fullmatch(r"[\w ./=,+-]*", unquoted), f"use double quotes: {command}"
+        expanded = re.search(r"[$`\\]|![^ =]|%.*%", command)
+        assert not expanded, f"a shell expands {expanded[0]} even in double quotes: {command}"
+
+
 def test_ci_calls_the_readmes_test_command():
     (command,) = re.findall(r"^python3 .*pytest$", PAGES[0].read_text("utf-8"), re.MULTILINE)
     assert command in (ROOT / ".ci" / "run").read_text()
