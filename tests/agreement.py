@@ -85,11 +85,11 @@ def plain_and_large():
 
 
 _THRESHOLDS = {
-    "exact.graphs._MOST_VERSIONS": 1,
+    "exact.graph_cache._MOST_VERSIONS": 1,
     "exact.loops._MOVES_TO_EXPLORE": 4,
     "exact.recursion._LONGEST_BITS": 8,
-    "solve.bounding._MOST_SWEEPS": 3,
-    "solve.evaluation._SHORT_BITS": 0,
+    "solve.games.bounds._MOST_SWEEPS": 3,
+    "solve.games.policy_values._SHORT_BITS": 0,
     "graph.codegen._DEEPEST_INDENT": 4,
     "graph.explorer._MOST_SKIPPED": 1,
     "graph.lowering._MOST_CALLS": 2,

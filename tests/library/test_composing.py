@@ -240,7 +240,7 @@ def test_equality_gives_truths_as_the_other_comparisons_do():
 
 def test_equality_in_an_if_compares_the_distributions_and_rolls_nothing(monkeypatch):
     d6, also_d6, six = [oddsmith.evaluate(source) for source in ("d6", "7 - d6", "6")]
-    monkeypatch.setattr("oddsmith.distribution.combined", None)
+    monkeypatch.setattr("oddsmith.distribution._combined", None)
     assert [bool(d6 == x) for x in (also_d6, six, 6, "a", None)] == [True] + [False] * 4
     assert [bool(d6 != x) for x in (also_d6, six, 6, "a", None)] == [False] + [True] * 4
     assert not six == 6  # noqa: SIM201
