@@ -127,7 +127,7 @@ test("has the examples and the whole manual, and `use` finds nothing else", asyn
     page.getByRole("link", { name: "Reference" }).click(),
   ]);
   await expect(manual.getByRole("link").first()).toHaveText("Tutorial");
-  await expect(manual.getByRole("link")).toHaveCount(11);
+  await expect(manual.getByRole("link")).toHaveCount(13);
   await manual.getByRole("link", { name: "The language" }).click();
   await manual.getByRole("navigation").getByRole("link", { name: "Clauses" }).click();
   await expect(manual.getByRole("heading", { name: "Clauses" })).toBeInViewport();
