@@ -1,4 +1,8 @@
-"""The one analysis of the IR: what each node reads, whether it rolls, and how deep it goes."""
+"""Computes the `Facts` of each node: which variables it reads, whether it rolls, and its depth.
+
+The compiler, the rewrites and the graph all decide what to do from these facts. They are computed
+on demand and cached in the node, which is safe because nodes never change.
+"""
 
 from __future__ import annotations
 
@@ -30,14 +34,17 @@ from oddsmith.limits import tick
 from oddsmith.model.lazy_pools import POOLS
 
 SHALLOW = 30
-"""A depth that certainly fits on Python's stack. All greater depths are given as one more."""
+"""A depth of calls that certainly fits on Python's stack. Deeper code uses `stack.py`.
+
+Any greater depth is recorded as `SHALLOW + 1`, so the analysis of a recursion comes to an end.
+"""
 
 _NOTHING = Facts()
 
 
 def facts(node: Node) -> Facts:
     if node.facts is None:
-        node.facts = _NOTHING if isinstance(node, Constant) else _worked_out(node)
+        node.facts = _NOTHING if isinstance(node, Constant) else _computed(node)
     return node.facts
 
 
@@ -50,10 +57,12 @@ def is_random(node: Node) -> bool:
 
 
 def is_shallow(procedure: Procedure) -> bool:
+    """Whether calls of the procedure are certain to fit on Python's stack."""
     return procedure.facts.depth <= SHALLOW
 
 
-def _worked_out(node: Node) -> Facts:
+def _computed(node: Node) -> Facts:
+    """Computes a node's facts from those of its parts, and of the procedures that it runs."""
     if isinstance(node, Read):
         return Facts(frozenset([node.variable]))
     tick()
@@ -93,7 +102,11 @@ def _worked_out(node: Node) -> Facts:
 
 
 def summarise(procedures: Sequence[Procedure], *, in_order: bool = True) -> None:
-    """Find the facts of procedures. In order, each calls only earlier ones, or one around it."""
+    """Computes the facts and the captures of some procedures whose bodies are complete.
+
+    `in_order` promises that each procedure calls only earlier ones, or one that encloses it. Then a
+    single pass is enough, unless there is recursion. Otherwise passes repeat until nothing changes.
+    """
     recurs = not in_order or any(procedure.recursive for procedure in procedures)
     changed = True
     while changed:
@@ -108,7 +121,7 @@ def summarise(procedures: Sequence[Procedure], *, in_order: bool = True) -> None
 
 
 def deferred(body: Node, *parameters: Variable) -> Defer:
-    """A recipe for an expression whose own procedures have been summarised."""
+    """Returns a node that gives `body` as a recipe. Procedures within it must be summarised."""
     procedure = Procedure("", parameters)
     procedure.body = body
     summarise([procedure])
@@ -116,16 +129,19 @@ def deferred(body: Node, *parameters: Variable) -> Defer:
 
 
 def is_quick(node: Node) -> bool:
-    """Whether it is sure to end soon: it neither repeats, recurs nor looks at odds."""
+    """Whether the node is sure to end soon, because it neither loops, recurses nor
+    computes odds.
+    """
     return facts(node).depth <= SHALLOW and not facts(node).may_be_slow
 
 
 def is_a_pool(node: Node) -> bool:
-    """Whether it is certain to give one."""
+    """Whether the node is certain to give a pool."""
     return isinstance(node, Apply) and node.operation.gives is Gives.POOL
 
 
 def may_be_pool(node: Node) -> bool:
+    """Whether the node might give a pool, and so must be settled before it is used as a value."""
     match node:
         case Apply():
             return node.operation.gives is not Gives.VALUE

@@ -1,4 +1,8 @@
-"""What the compiler needs of a back end."""
+"""The interfaces that a back end implements for the compiler.
+
+There are two back ends. `rolling/` throws real dice, so its pools are always hands and its results
+are plain values. `exact/` keeps pools lazy, and its results can be `Odds`.
+"""
 
 from __future__ import annotations
 
@@ -16,17 +20,18 @@ from oddsmith.model.questions import Outcome, Question, Reply
 from oddsmith.model.values import Value, Values
 
 Invoke: TypeAlias = "Callable[[Operands], Result]"
-"""Runs a procedure on its arguments, followed by its captures."""
+"""Runs a procedure, given its arguments followed by the values of its captures."""
 
 
 class Pools(Protocol):
-    """The operations that differ between real dice and odds."""
+    """The operations on pools and recipes that differ between real dice and exact odds."""
 
     @property
     def throws(self) -> int:
-        """Grows whenever real dice are thrown."""
+        """A counter that grows whenever real dice are thrown."""
 
-    def ask(self, pool: Pool, question: Question) -> Reply: ...
+    def ask(self, pool: Pool, question: Question) -> Reply:
+        """Returns the answer to a question about the pool's faces, or the odds of each answer."""
 
     def faces(self, pool: Pool) -> Values | Odds[Values]: ...
 
@@ -34,7 +39,8 @@ class Pools(Protocol):
 
     def dice(self, count: int | Tail, die: Die) -> Pool: ...
 
-    def copies(self, count: int | Tail, mechanic: Recipe) -> Pool: ...
+    def copies(self, count: int | Tail, mechanic: Recipe) -> Pool:
+        """Returns the pool for `count of mechanic`, in which each result is one die."""
 
     def draw(self, count: int, cards: Pool) -> Pool | Odds[Pool]: ...
 
@@ -43,34 +49,38 @@ class Pools(Protocol):
     def explode(self, pool: Pool, how: Exploding) -> Pool | Odds[Pool]: ...
 
     def peel(self, pool: Pool, ends: Ends) -> Pool | Odds[Pool]:
-        """The pool, in which all but the dice at its ends may be placeholders."""
+        """Returns the pool, in which all but the dice at its `ends` may be placeholders."""
 
-    def score(self, pool: Pool, chooser: Chooser, values: Sequence[Recipe]) -> Outcome: ...
+    def score(self, pool: Pool, chooser: Chooser, values: Sequence[Recipe]) -> Outcome:
+        """Adds up, for each die, the value of the `count` rule that the chooser picks for it."""
 
-    def follow(self, recipe: Recipe, arguments: Operands = ()) -> Result: ...
+    def follow(self, recipe: Recipe, arguments: Operands = ()) -> Result:
+        """Evaluates the recipe."""
 
     def to_keep(self, recipe: Recipe) -> Recipe:
-        """The recipe, fit to outlast the scope and the call that it was made in."""
+        """Returns a copy of the recipe that stays valid after the current scope and call end."""
 
     def given(self, recipe: Recipe) -> Result:
-        """The recipe's result, in the rolls in which that is not `REJECTED`."""
+        """Returns the recipe's result, counting only the rolls that are not `REJECTED`."""
 
     def best(self, game: Recipe) -> Result:
-        """The recipe's result, when it is played for the highest mean."""
+        """Returns the recipe's result when its choices are made for the highest mean."""
 
     def measure(self, statistic: str, recipe: Recipe, *settings: Value) -> Value:
-        """An exact figure about the recipe's odds, such as its mean."""
+        """Returns an exact statistic of the recipe's odds, such as its mean."""
 
 
 class Backend(Protocol):
+    """The choices that the compiler leaves to a back end."""
+
     @property
     def pools(self) -> Pools: ...
 
     def build(self, node: Node, parts: Sequence[Code]) -> Code:
-        """The code of a node, from that of its parts. `Compiler.definite` serves for most."""
+        """Returns a node's code, given that of its parts. `Compiler.definite` serves for most."""
 
     def invoker(self, procedure: Procedure, enter: Invoke) -> Invoke:
-        """How to call a procedure that rolls dice. `enter` runs its body."""
+        """Returns the function that calls a procedure that rolls dice. `enter` runs its body."""
 
     def looked_at(self, values: Operands) -> Operands:
-        """The values as plain ones, with every face of their dice filled in."""
+        """Returns the values with each lazy pool replaced by its hand in the current case."""

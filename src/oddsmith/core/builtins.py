@@ -1,4 +1,8 @@
-"""The built-in functions. A new one is an entry in `FUNCTIONS`."""
+"""The built-in functions of the language, such as `max` and `mean`.
+
+`FUNCTIONS` is the only list of them. The front end, `:help` and the editor all read it, so to add a
+function, add an entry there.
+"""
 
 from __future__ import annotations
 
@@ -24,26 +28,30 @@ from oddsmith.source import Span
 
 
 class Takes(Enum):
-    """How an argument is read."""
+    """How the front end lowers an argument before the function gets it."""
 
     VALUE = auto()
-    """Settled."""
+    """The argument is settled, so `2d6` arrives as its total."""
     POOL = auto()
-    """As a pool, for which a list may stand in."""
+    """The argument stays a pool. A list is turned into one."""
     RECIPE = auto()
-    """Not yet rolled, as a recipe for its settled value."""
+    """The argument is not evaluated. It arrives as a recipe for its settled value."""
     UNSETTLED_RECIPE = auto()
+    """Like `RECIPE`, but the recipe may give a pool."""
     ITEMS = auto()
-    """As a list in its order, or a pool's faces from the lowest."""
+    """The argument arrives as a list. A pool gives its faces, from the lowest."""
 
 
 class Function(NamedTuple):
+    """A built-in function: how it takes its arguments, and the IR for a call of it."""
+
     takes: tuple[Takes, ...]
     lower: Callable[[Span, Sequence[Node]], Node]
-    """From the call's place and its arguments."""
+    """Builds the IR of a call from the call's span and its lowered arguments."""
     by_rank: bool = False
+    """Whether it picks dice by rank, which is ambiguous after the shorthand `!`."""
     variadic: bool = False
-    """It takes any number of arguments from one up, all read alike."""
+    """Whether it takes one or more arguments, which are all taken in the same way."""
     signature: str = ""
     """How a call is written, for `:help` and for editors."""
     help: str = ""
@@ -67,6 +75,7 @@ def _ask(span: Span, pool: Node, question: Question) -> Node:
 
 
 def _asking(question: Question) -> Function:
+    """Returns a function that takes one pool, and answers the question about it."""
     return Function(_POOL, lambda span, parts: _ask(span, parts[0], question))
 
 
@@ -78,7 +87,7 @@ def _present(name: str, face: Answer) -> Value:
 
 
 PRESENT = {name: Operation("present", partial(_present, name)) for name in ("min", "max", "mode")}
-"""For each function that picks a face: the check that there was one to pick."""
+"""For each function that picks a face, the operation that fails if the pool had no dice."""
 
 
 def _asking_a_face(name: str, question: Question, *, by_rank: bool) -> Function:
@@ -95,6 +104,7 @@ def _rounding(name: str, rounded: Callable[[Number], int]) -> Function:
 
 
 def _measure(statistic: str) -> Operation:
+    """Returns the operation that computes an exact statistic of a recipe."""
     return Operation(
         statistic,
         lambda pools, recipe, *settings: pools.measure(statistic, recipe, *settings),
@@ -290,7 +300,10 @@ FUNCTIONS = dict(_ENTRIES)
 
 
 def built_in(name: str, arguments: int) -> Function:
-    """The function for a call with this many arguments."""
+    """Returns the function for a call with this many arguments.
+
+    `max(3d6)` picks a face of one pool, but `max(a, b)` is another function, which compares values.
+    """
     function = FUNCTIONS[name]
     if name in ("min", "max") and arguments > 1:
         extreme = operations.HIGHEST_OF if name == "max" else operations.LOWEST_OF

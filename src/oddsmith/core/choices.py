@@ -1,4 +1,9 @@
-"""The operations of a game. A choice means something only in the graph of one."""
+"""The operations that make a mechanic a game, such as `choose` and `reroll any`.
+
+A choice cannot be evaluated by itself. Inside `maximize`, `minimize` or `best`, `graph/` compiles
+it to a node of the game. So the function of such an operation runs only outside a game, and all it
+does is raise an error.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +29,7 @@ def _outside_a_game(name: str) -> Operation:
 
 
 def _pairs(first: Values, second: Values) -> Values:
-    """Row by row, with each option once."""
+    """Returns every pair of distinct options, in the order of the rows of a payoff matrix."""
     if not first or not second:
         raise nothing_to_choose("secretly")
     check_length(len(first) * len(second), "pairs of options")
@@ -38,13 +43,14 @@ def nothing_to_choose(name: str) -> EvaluationError:
 
 CHOOSE = _outside_a_game("choose")
 SECRETLY = _outside_a_game("secretly")
-"""Takes the `PAIRS` of two lists."""
+"""The choice that both sides make at once. Its operand is the `PAIRS` of their two lists."""
 REROLL_ANY = replace(_outside_a_game("reroll any"), gives=Gives.POOL, passes_dice_on=True)
 OPPONENT = replace(_outside_a_game("opponent"), gives=Gives.EITHER, recipes=Recipes.RELAYED)
 
 PAIRS = Operation("pairs", _pairs)
 
 FOLLOW_A_CHOICE = replace(FOLLOW, effect=Effect.CHOOSES)
+"""`FOLLOW`, for a program in which a recipe that is passed around may contain a choice."""
 BEST = Operation(
     "best", lambda pools, game: pools.best(game), recipes=Recipes.PLAYED, on_pools=True
 )

@@ -1,4 +1,7 @@
-"""The operations to which dice and clauses are lowered."""
+"""The operations to which dice and their clauses, such as `keep` and `reroll`, are lowered.
+
+For example, `4d6 keep highest 3` is `KEEP_RANKS(DICE(4, SIDED_DIE(6)), RANKS("highest", 3, true))`.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +32,7 @@ from oddsmith.source import Span
 
 
 def clause(name: str, function: Callable[..., Result], effect: Effect = Effect.NONE) -> Operation:
-    """An operation whose function takes the back end's `Pools` and a pool, and gives a pool."""
+    """Returns an operation whose function takes the back end and a pool, and returns a pool."""
     return Operation(
         name, function, Gives.POOL, effect, on_pools=True, passes_dice_on=True, told=True
     )
@@ -40,7 +43,9 @@ def _roll(name: str, function: Callable[..., Result]) -> Operation:
 
 
 def calling(function: Callable[..., Value | Die]) -> Operation:
-    """Of a Python function of settled values. A die that it gives is rolled."""
+    """Returns the operation that calls a Python function on values, and rolls any die
+    it returns.
+    """
 
     def call(pools: Pools, *values: Value) -> Result:
         if Tail in map(type, values):
@@ -52,13 +57,17 @@ def calling(function: Callable[..., Value | Die]) -> Operation:
 
 
 def _dice_only(value: Value | Pool, refusal: Refusal) -> Pool:
+    """Returns the subject of a clause as a pool, and refuses a number, as in `2d6 + 1 count 6`."""
     if not isinstance(value, (*POOLS, tuple)):
         raise refusal()
     return as_pool(value)
 
 
 def _bare_test(pools: Pools, value: Value | Pool, span: Span, refusal: Refusal | None) -> Result:
-    """A test with no sign. There is a `refusal` where a number could also be an amount."""
+    """Returns the condition for a test with no sign, such as the `6` in `count 6`.
+
+    A `refusal` is given where a number would be ambiguous, as it is in `keep 3`.
+    """
 
     def one_die(size: object) -> None:
         if size != 1:
@@ -86,7 +95,7 @@ def _bare_test(pools: Pools, value: Value | Pool, span: Span, refusal: Refusal |
 
 
 def with_ranks(pools: Pools, pool: Pool) -> Pool:
-    """The pool, unless it can show a record."""
+    """Returns the pool, after checking that it cannot show a record, since records have no rank."""
     if isinstance(pool, Hand):
         if pool.faces and type(pool.faces[-1]) is Record:
             raise unranked(pool.faces[-1], "this")
@@ -101,6 +110,7 @@ def with_ranks(pools: Pools, pool: Pool) -> Pool:
 
 
 def count_of_dice(count: Value) -> int | Tail:
+    """Checks that a value can be a number of dice. A tail can, if it is never negative."""
     if type(count) is int and count >= 0:
         return count
     if isinstance(count, Tail) and count.low is not None and count.low >= 0:
@@ -132,6 +142,7 @@ def _score(pools: Pools, pool: Pool, chooser: Chooser, *values: Recipe) -> Resul
 
 
 def _rule_for(value: Value, chooser: Chooser, words: Words = ()) -> int:
+    """Returns the index of the `match` rule that applies to the value."""
     rule = chooser.choose(value)
     if rule is None:
         hint = "Add a rule for it, or end with `other as ...`."

@@ -1,4 +1,9 @@
-"""The one compiler: from the IR to closures, with the help of a back end."""
+"""Compiles the IR to Python closures, for either back end.
+
+The code of a node is a function from a `Frame`, which holds the variables in scope, to the node's
+result. The compiler walks the tree and caches that code. It asks the back end to build each node,
+and the back end calls `Compiler.definite` for any node that needs nothing special.
+"""
 
 from __future__ import annotations
 
@@ -37,6 +42,8 @@ from oddsmith.maths.cache import Cache
 
 
 class Compiler:
+    """Compiles nodes and procedures for one back end, and keeps their code."""
+
     def __init__(self, backend: Backend, cache: Cache, stack: Stack) -> None:
         self._backend = backend
         self.cache = cache
@@ -45,6 +52,7 @@ class Compiler:
         self._invokers: dict[Procedure, Invoke] = {}
 
     def compile(self, node: Node) -> Code:
+        """Returns the node's code. A node that reads and rolls nothing is evaluated only once."""
         code = self._codes.get(node)
         if code is None:
             tick()
@@ -56,7 +64,7 @@ class Compiler:
         return code
 
     def definite(self, node: Node, parts: Sequence[Code]) -> Code:
-        """The code of a node whose parts each give one operand, and not odds."""
+        """Returns the code of a node whose parts each give one operand, and not odds."""
         pools = self._backend.pools
         match node:
             case Constant():
@@ -86,6 +94,7 @@ class Compiler:
                 )
 
     def function(self, operation: Operation) -> Callable[..., Result]:
+        """Returns the operation's function, bound to the back end if it needs that."""
         # Unlike `partial`, a method is called without taking room on the C stack.
         function = operation.function
         return MethodType(function, self._backend.pools) if operation.on_pools else function
@@ -94,7 +103,11 @@ class Compiler:
         return self.invoker(recipe.procedure)(arguments + recipe.values)
 
     def invoker(self, procedure: Procedure) -> Invoke:
-        """A body is compiled when it is first called, so compiling never goes deeper than one."""
+        """Returns the function that calls the procedure.
+
+        A body is compiled only when it is first called, so compiling never follows a chain of
+        calls.
+        """
         invoke = self._invokers.get(procedure)
         if invoke is None:
             invoke = self.entering(procedure)
@@ -106,19 +119,24 @@ class Compiler:
         return invoke
 
     def entering(self, procedure: Procedure) -> Invoke:
+        """Returns a function that runs the procedure's body in a new frame, with no cache."""
         body, inputs = self.compile(procedure.body), procedure.parameters + procedure.captures
-        places = list(enumerate(inputs))
+        indexes = list(enumerate(inputs))
 
         def enter(values: Operands) -> Result:
             frame: Frame = {}
-            for place, variable in places:
-                frame[variable] = values[place]
+            for index, variable in indexes:
+                frame[variable] = values[index]
             return body(frame)
 
         return enter
 
     def remembering(self, procedure: Procedure, enter: Invoke) -> Invoke:
-        """Calls with plain values are cached, and those that may go deep use our own stack."""
+        """Wraps `enter` in a cache, and moves calls that may go deep onto our own stack.
+
+        A call that is passed a lazy pool is not cached, since its result depends on what has been
+        observed of those dice.
+        """
         recall, exact_result = self.cache.recall, self.cache.exact_result
         stack, shallow = self.stack, is_shallow(procedure)
 
@@ -139,6 +157,6 @@ class Compiler:
 
 
 def _is_costly(procedure: Procedure) -> bool:
-    """Whether to look a call up is likely to be quicker than to make it."""
+    """Whether looking a call up in the cache is likely to be quicker than making it."""
     nodes = walk(procedure.body, into_procedures=False)
     return not is_shallow(procedure) or any(isinstance(n, (Each, Loop, Call, Defer)) for n in nodes)

@@ -1,6 +1,9 @@
-"""The code of each form where every part gives one operand: with real dice, or with none.
+"""The code for each form of node when its parts are *definite*, that is, give operands and not
+odds.
 
-Closures call each other directly, since `*arguments` and `map` would take room on the C stack.
+This is an ordinary interpreter. It runs everything for real dice, and everything that rolls nothing
+for exact odds. It is the inner loop of a simulation, so common cases are written out. The closures
+call each other directly, since `*arguments` and `map` would take room on the C stack.
 """
 
 from __future__ import annotations
@@ -46,7 +49,9 @@ _Term: TypeAlias = "Callable[[Frame], Value | Pool]"
 
 
 def once(code: Code) -> Code:
-    """Work it out when it is first needed, and no sooner: it may be an error that never happens."""
+    """Caches the code's result. It is not computed early, as it may be an error that is
+    never met.
+    """
     known: Result = None
 
     def recall(frame: Frame) -> Result:
@@ -59,11 +64,12 @@ def once(code: Code) -> Code:
 
 
 def _variable(node: Node) -> Variable | None:
-    """To read a variable in place saves a call."""
+    """Returns the variable if the node just reads one. Looking that up directly saves a call."""
     return node.variable if isinstance(node, Read) else None
 
 
 def apply(node: Apply, function: Callable[..., Result], parts: Sequence[Code]) -> Code:
+    """Returns code that evaluates the parts, and applies the operation's `function` to them."""
     span = node.span
     if not parts:
         return lambda frame: function()
@@ -114,6 +120,7 @@ def apply(node: Apply, function: Callable[..., Result], parts: Sequence[Code]) -
 
 
 def add_up(node: Sum, pools: Pools, parts: Sequence[Code]) -> Code:
+    """Returns the code of a sum. Two pools that are added are joined, and all else is settled."""
     first, *rest = cast("Sequence[_Term]", parts)
     terms = [(ARITHMETIC[sign], term) for sign, term in zip(node.signs[1:], rest, strict=True)]
     span, keeps_dice = node.span, node.keeps_dice
@@ -129,6 +136,7 @@ def add_up(node: Sum, pools: Pools, parts: Sequence[Code]) -> Code:
         return pools.join([a, b])
 
     def run(frame: Frame) -> Result:
+        """Adds the terms from left to right, with a quick path for two numbers or two lists."""
         try:
             total = first(frame)
             for step, term in terms:
@@ -168,11 +176,13 @@ def block(node: Block, parts: Sequence[Code]) -> Code:
 
 
 def each(node: Each, parts: Sequence[Code]) -> Code:
+    """Returns the code of one `for` of a comprehension."""
     items, condition, body = cast("Sequence[Callable[[Frame], Values]]", parts)
     bind, flattens, span = node.pattern.bind, node.flattens, node.span
     always = isinstance(test := node.parts[1], Constant) and bool(test.value)
 
     def run(frame: Frame) -> Result:
+        """Collects the items, and checks their size against the limits as it goes."""
         found: list[Value] = []
         inner, size = frame.copy(), 0
         try:
@@ -196,10 +206,12 @@ def each(node: Each, parts: Sequence[Code]) -> Code:
 
 
 def loop(node: Loop, pools: Pools, parts: Sequence[Code]) -> Code:
+    """Returns the code of a `repeat`, which raises an error if the loop is seen to be stuck."""
     start, limit, until, step, result = cast("Sequence[_Operand]", parts)
     bind = node.pattern.bind
 
     def walk(frame: Frame, state: Operand, most: Operand) -> int:
+        """Runs the loop from `state` for at most `most` steps, and returns how many it took."""
         # Brent's cycle check, over the steps since dice were last thrown.
         marker, marked_at, patience, throws, steps = state, 0, 1, pools.throws, 0
         bind(frame, state)
@@ -230,18 +242,21 @@ def loop(node: Loop, pools: Pools, parts: Sequence[Code]) -> Code:
 
 
 def shown(state: Operand) -> str:
+    """Returns a loop's state, or an argument, as text for an error message."""
     if isinstance(state, Hand) and not has_placeholders(state):
         return "the dice " + written(state.faces)
     return "these dice" if isinstance(state, POOLS) else quoted(plain_value(state))
 
 
 def stuck(node: Loop, state: Operand) -> EvaluationError:
+    """Returns the error for a loop that never ends once it has reached this state."""
     names = node.state_span.text
     message = f"this loop can reach {names} = {shown(state)}, and from there it never ends"
     return EvaluationError(message, node.state_span, "Make `until` cover it, or add a `limit`.")
 
 
 def never_ends(procedure: Procedure, values: Operands) -> EvaluationError:
+    """Returns the error for a recursion that never ends once it has made this call."""
     arguments = values[: len(procedure.parameters) - bool(procedure.plan)]
     listed = ", ".join(["..." if isinstance(a, Recipe) else shown(a) for a in arguments])
     text = f"{procedure.name}({listed})" if listed else procedure.name
@@ -249,6 +264,7 @@ def never_ends(procedure: Procedure, values: Operands) -> EvaluationError:
 
 
 def call(node: Call, invoker: Callable[[Procedure], Invoke], parts: Sequence[Code]) -> Code:
+    """Returns code that evaluates the arguments, and calls the procedure with its captures."""
     arguments = list(
         zip(cast("Sequence[_Operand]", parts), map(_variable, node.parts), strict=True)
     )

@@ -1,4 +1,9 @@
-"""Where the value of each variable comes from, and where dice can go."""
+"""A data-flow analysis that finds where the value of each variable, and the dice in it, come from.
+
+In `let a = 3d6; let b = a keep highest; b`, the dice of the result come from the `3d6`, by way of
+`a` and `b`. The front end uses this to refuse ambiguous text, and the optimisations use it to see
+which dice anything can still look at.
+"""
 
 from __future__ import annotations
 
@@ -28,15 +33,21 @@ from oddsmith.core.substitution import operands
 from oddsmith.limits import tick
 
 _CALLS_REMEMBERED = 4
+"""How many nested calls are told apart. More gives a more precise answer, but takes longer."""
 
 
 class Flow:
+    """The flow of values through the IR below some roots, including the procedures that
+    it calls.
+    """
+
     def __init__(self, *roots: Node) -> None:
+        """Records the inputs of every variable."""
         self.nodes = list(walk(*roots))
         self._inputs: dict[Variable, list[Node]] = defaultdict(list)
-        """The nodes that each variable's value is worked out from."""
+        """For each variable, the nodes that its value is computed from."""
         self._fields: dict[object, list[Node]] = defaultdict(list)
-        """The `def` fields of each name."""
+        """For each name of a field, the recipes that records hold under it."""
         for node in self.nodes:
             match node:
                 case Apply(parts=(Constant(value=tuple(names)), *values)) if (
@@ -63,7 +74,7 @@ class Flow:
             self._inputs[variable] += inputs
 
     def sources(self, node: Node) -> list[Node]:
-        """The nodes whose dice can become this one's value."""
+        """Returns the nodes whose dice can directly become this node's value."""
         match node:
             case Read() if not node.variable.settled:
                 return self._inputs[node.variable]
@@ -86,7 +97,10 @@ class Flow:
         return []
 
     def origins(self, pools: Iterable[Node]) -> set[Node]:
-        """All sources, direct or not. What enters a procedure at one call leaves it at that one."""
+        """Returns the nodes, and all their direct and indirect sources.
+
+        Dice that enter a procedure at one call are known to leave it at the same call.
+        """
         waiting: list[tuple[Node, tuple[Call, ...]]] = [(pool, ()) for pool in pools]
         seen = set(waiting)
         while waiting:
@@ -103,7 +117,7 @@ class Flow:
         return {node for node, _ in seen}
 
     def rolls_behind(self, node: Node) -> set[Variable]:
-        """The variables that hold a roll already made on which this node depends."""
+        """Returns the variables that hold an earlier roll on which this node depends."""
         seen, waiting = set(reads(node)), list(reads(node))
         while waiting:
             tick()
@@ -115,9 +129,9 @@ class Flow:
 
 
 def needs_origins(root: Node) -> bool:
-    """Whether dice can be rolled again within the node, or can leave it.
+    """Whether dice can be rolled again within the node, or can be part of its result.
 
-    If not, a hand need not remember which die shows which face.
+    If not, a hand need not remember which die shows which face, so more hands are equal.
     """
     for node in walk(root):
         if operands(node, APPLIED)[2:]:

@@ -1,4 +1,12 @@
-"""The IR: ten forms, to which all of the language is lowered. No node changes once it is made."""
+"""The IR: ten forms of node, to which all of the language is lowered.
+
+For example, `let r = 3d6; r count 6` becomes this tree, in which the constants are left out:
+
+    Block([r = Apply(DICE, ...)], Apply(COUNT, Read(r), ...))
+
+A node never changes once it is made. Names have been resolved, so a `Read` holds its `Variable`.
+This module also defines the types of what compiled code takes and returns.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +30,7 @@ from oddsmith.source import Span
 
 _serials = count()
 NO_ARGUMENTS = range(1)
+"""The `arities` of a recipe that takes no arguments."""
 
 
 class Marker(Enum):
@@ -30,40 +39,41 @@ class Marker(Enum):
 
 
 class Variable:
-    """One definition of a name. The `serial` numbers put variables in a fixed order."""
+    """A single definition of a name. Variables compare by identity, and sort by their `serial`."""
 
     __slots__ = ("is_recipe", "name", "serial", "settled")
 
     def __init__(self, name: str, settled: bool = False, is_recipe: bool = False) -> None:
         self.name = name
         self.settled = settled
-        """It never holds a pool."""
+        """Whether the variable is known never to hold a pool."""
         self.is_recipe = is_recipe
         self.serial = next(_serials)
 
 
 def in_sequence(variables: Iterable[Variable]) -> tuple[Variable, ...]:
+    """Returns the variables in a fixed order, so that a cache key made of them is repeatable."""
     return tuple(sorted(variables, key=lambda variable: variable.serial))
 
 
 class Facts(NamedTuple):
-    """What the analysis knows of a node or a procedure."""
+    """The properties of a node or a procedure that `analysis.py` computes."""
 
     reads: frozenset[Variable] = frozenset()
-    """The variables from outside that it can read."""
+    """The variables from outside that the code can read."""
     is_random: bool = False
-    """Whether it can roll dice of its own, or choose."""
+    """Whether the code can roll dice of its own, or make a choice."""
     chooses: bool = False
     height: int = 1
-    """How deeply its parts are nested."""
+    """How deeply the node's parts are nested."""
     depth: int = 1
-    """The same, counting into the procedures that it calls."""
+    """Like `height`, but also counting the bodies of the procedures that are called."""
     may_be_slow: bool = False
-    """Whether it has a loop in it, or looks at the odds of something."""
+    """Whether the code has a loop in it, or computes the odds of something, as `mean` does."""
 
 
 class Procedure:
-    """A `def`, or any expression that is to be worked out later."""
+    """The code of a `def`, or of any other expression that is to be evaluated later."""
 
     body: Node
 
@@ -71,19 +81,22 @@ class Procedure:
         self.name = name
         self.parameters = parameters
         self.recursive = False
-        """Whether it can lead to a call of itself."""
+        """Whether the procedure can lead to a call of itself."""
         self.plan: Variable | None = None
-        """The last parameter of a recursive `def`. Its cycles hand it on; others give None."""
+        """The hidden last parameter of a recursive `def`, which holds a `RecursionPlan`.
+
+        Calls on the cycle pass their own plan on. A call from outside the cycle passes None.
+        """
         self.arities = NO_ARGUMENTS
-        """As a recipe: how many arguments it can be given."""
+        """The numbers of arguments that the procedure accepts when it is used as a recipe."""
         self.facts = Facts()
         self.captures: tuple[Variable, ...] = ()
-        """What it reads from outside. A call copies those into the new frame."""
+        """The outer variables that the body reads. A call copies them into the new frame."""
 
 
 @final
 class Recipe:
-    """A procedure with the values of its captures: a call that can be made at any time."""
+    """A closure: a procedure with the values of its captures, which can be called at any time."""
 
     __slots__ = ("_hash", "is_plain", "procedure", "values")
 
@@ -104,7 +117,7 @@ class Recipe:
 
 @final
 class Fault:
-    """In place of a value that was worked out early: its error, which waits until it is read."""
+    """Stands for a value whose early evaluation failed. Its error is raised only if it is read."""
 
     def __init__(self, error: OddsmithError | Undecided) -> None:
         self.error = error
@@ -117,26 +130,27 @@ class Fault:
         return type(other) is Fault and self._key == other._key
 
 
-class Plan:
-    """How a back end follows a group of procedures that call each other."""
+class RecursionPlan:
+    """Tells a recursive call how deep to go. `exact/recursion_plans.py` has the kinds of plan."""
 
 
 Setting: TypeAlias = (
-    "Plan | Die | Condition | Ranks | Ends | Chooser | Question | Tray | Span | Refusal"
+    "RecursionPlan | Die | Condition | Ranks | Ends | Chooser | Question | Tray | Span | Refusal"
 )
-"""What tells an operation how to do its work."""
+"""An operand that is not a value of the language, but tells an operation how to work."""
 Refusal: TypeAlias = "Callable[[], OddsmithError]"
 Operand: TypeAlias = "Value | Pool | Recipe | Setting | Marker | Fault | None"
+"""Anything that a variable can hold, or that an operation can be given."""
 Operands: TypeAlias = "tuple[Operand, ...]"
 Result: TypeAlias = "Operand | Odds[Operand]"
-"""Only the exact back end gives `Odds`, and only for a node that is random."""
+"""The result of a node. Only the exact back end gives `Odds`, and only for a random node."""
 Frame: TypeAlias = "dict[Variable, Operand]"
-"""The variables of one call. Whoever binds more makes a copy, so no caller sees a change."""
+"""The variables of one call. Code that binds more makes a copy, so its caller sees no change."""
 Code: TypeAlias = "Callable[[Frame], Result]"
 
 
 def are_plain(values: Operands) -> bool:
-    """Whether they hold no dice that are still to be looked at, and so can be a key."""
+    """Whether the values hold no lazy pools, and so can be the key of a cache."""
     for value in values:
         if type(value) is not int and (
             isinstance(value, LazyPool) or (type(value) is Recipe and not value.is_plain)
@@ -146,7 +160,7 @@ def are_plain(values: Operands) -> bool:
 
 
 class Pattern(NamedTuple):
-    """One variable, or several that take the items of a list that is known to fit."""
+    """The left side of a `let`: one variable, or several that unpack a list of the right length."""
 
     variables: tuple[Variable, ...]
     unpacks: bool = False
@@ -154,20 +168,22 @@ class Pattern(NamedTuple):
     def bind(self, frame: Frame, value: Operand) -> None:
         if self.unpacks:
             items = cast("Values", value)
-            for place, variable in enumerate(self.variables):
-                frame[variable] = items[place]
+            for index, variable in enumerate(self.variables):
+                frame[variable] = items[index]
         else:
             frame[self.variables[0]] = value
 
 
 class Gives(Enum):
+    """Whether an operation's result is a settled value, a pool, or either of those."""
+
     VALUE = auto()
     POOL = auto()
     EITHER = auto()
 
 
 class Effect(IntEnum):
-    """Each has the ones before it."""
+    """The side effect of an operation. Each effect includes the ones before it."""
 
     NONE = auto()
     ROLLS = auto()
@@ -175,39 +191,40 @@ class Effect(IntEnum):
 
 
 class Recipes(Enum):
-    """What an operation does with the recipes among its operands."""
+    """How an operation uses the recipes among its operands."""
 
     ROLLED = auto()
+    """The operation evaluates them, as `N of` does."""
     RELAYED = auto()
-    """Its result is that of the first."""
+    """The operation's result is the result of the first recipe, as for a call."""
     PLAYED = auto()
-    """They are rolled, but their choices are its own."""
+    """The operation evaluates them and makes their choices itself, as `best` does."""
     MEASURED = auto()
-    """They are not rolled: it sees their odds."""
+    """The operation rolls nothing, but computes their odds, as `mean` does."""
     KEPT = auto()
-    """They are put in its result, for later."""
+    """The operation stores them in its result, as a record with `def` fields does."""
 
 
 @dataclass(eq=False, repr=False)
 class Operation:
-    """A function of worked-out operands, and what the analysis must know about it."""
+    """A function of evaluated operands, together with what the analysis must know about it."""
 
     name: str
-    """For people. A rewrite matches the operation itself."""
+    """The name for printed blocks. A rewrite must match the operation itself, and not this."""
     function: Callable[..., Result]
     gives: Gives = Gives.VALUE
     effect: Effect = Effect.NONE
     recipes: Recipes = Recipes.ROLLED
     on_pools: bool = False
-    """The function is first given the back end's `Pools`."""
+    """Whether the function takes the back end's `Pools` as its first argument."""
     passes_dice_on: bool = False
-    """The result is made of the dice of the first operand."""
+    """Whether the result is made of the dice of the first operand."""
     told: bool = False
-    """It gets a line in the story of a roll."""
+    """Whether the operation gets a line in the story of a roll."""
 
 
 class Form:
-    """What every node has. `parts` are the nodes directly inside it."""
+    """The base class of all nodes. `parts` are the nodes directly inside one."""
 
     __slots__ = ("facts", "parts", "span")
 
@@ -217,7 +234,7 @@ class Form:
         self.facts: Facts | None = None
 
     def having(self, parts: Iterable[Node]) -> Self:
-        """The same node around other parts."""
+        """Returns a copy of the node with other parts."""
         twin = object.__new__(type(self))
         for detail in type(self).__slots__:
             setattr(twin, detail, getattr(self, detail))
@@ -227,6 +244,8 @@ class Form:
 
 @final
 class Constant(Form):
+    """Gives a fixed operand."""
+
     __slots__ = ("value",)
 
     def __init__(self, span: Span, value: Operand) -> None:
@@ -236,6 +255,8 @@ class Constant(Form):
 
 @final
 class Read(Form):
+    """Gives the value of a variable."""
+
     __slots__ = ("variable",)
 
     def __init__(self, span: Span, variable: Variable) -> None:
@@ -245,7 +266,7 @@ class Read(Form):
 
 @final
 class Apply(Form):
-    """Works out every part, then applies the operation."""
+    """Evaluates every part, and then applies the operation to the results."""
 
     __slots__ = ("operation",)
 
@@ -256,9 +277,9 @@ class Apply(Form):
 
 @final
 class Sum(Form):
-    """Terms, each with its sign. Pools that are added are joined.
+    """Adds and subtracts its terms. Pools that are added are joined into one pool.
 
-    Unless it `keeps_dice`, nothing will look at the joined dice, so their totals may be added.
+    If `keeps_dice` is false, nothing will look at the joined dice, so their totals may be added.
     """
 
     __slots__ = ("keeps_dice", "signs")
@@ -273,14 +294,17 @@ class Sum(Form):
 
 @final
 class Branch(Form):
-    """The first part gives a place, or a truth. Of the others, only that one is worked out."""
+    """Evaluates the first part to get an index, and then only the other part with that index.
+
+    False is 0 and true is 1, so the parts of an `if` are its condition, its `else` and its `then`.
+    """
 
     __slots__ = ()
 
 
 @final
 class Block(Form):
-    """Binds a pattern to each part in turn. The part that is left over is the result."""
+    """Binds a pattern to each part in turn, as `let`s do. The last part is the result."""
 
     __slots__ = ("patterns",)
 
@@ -296,9 +320,10 @@ class Block(Form):
 
 @final
 class Each(Form):
-    """The parts are a list, a condition and a body. Gives the body for each item that passes.
+    """A single `for` of a comprehension, whose parts are a list, a condition and a body.
 
-    If it `flattens`, the body gives lists, which are joined. Unless `ordered`, it gives a pool.
+    It gives the body's value for each item that passes the condition. If it `flattens`, those
+    values are lists, and are joined. The result is a list if it is `ordered`, and otherwise a pool.
     """
 
     __slots__ = ("flattens", "ordered", "pattern")
@@ -314,7 +339,10 @@ class Each(Form):
 
 @final
 class Loop(Form):
-    """The parts are the start, limit, condition, step and result. Only the last sees `steps`."""
+    """A `repeat`, whose parts are the start, limit, condition, step and result.
+
+    `pattern` is bound to the state. Only the result can read `steps`.
+    """
 
     __slots__ = ("pattern", "state_span", "steps")
 
@@ -329,7 +357,7 @@ class Loop(Form):
 
 @final
 class Call(Form):
-    """The parts are the arguments."""
+    """Calls a procedure. The parts are the arguments."""
 
     __slots__ = ("procedure",)
 
@@ -340,7 +368,7 @@ class Call(Form):
 
 @final
 class Defer(Form):
-    """Gives the procedure as a `Recipe`."""
+    """Gives the procedure as a `Recipe`, without calling it."""
 
     __slots__ = ("procedure",)
 
@@ -353,6 +381,7 @@ Node: TypeAlias = Constant | Read | Apply | Sum | Branch | Block | Each | Loop |
 
 
 def bound_by(node: Node) -> list[Variable]:
+    """Returns the variables that the node itself defines."""
     match node:
         case Block():
             return [variable for pattern in node.patterns for variable in pattern.variables]
@@ -364,7 +393,7 @@ def bound_by(node: Node) -> list[Variable]:
 
 
 def walk(*roots: Node, into_procedures: bool = True) -> Iterator[Node]:
-    """Each node at or below the roots, once."""
+    """Yields each node at or below the roots, once."""
     seen, waiting = set(roots), list(reversed(roots))
     while waiting:
         node = waiting.pop()
@@ -379,5 +408,5 @@ def walk(*roots: Node, into_procedures: bool = True) -> Iterator[Node]:
 
 
 def plain_value(operand: Operand) -> Value:
-    """Of a value, or of dice that have landed: their faces."""
+    """Returns a value as it is, and a hand as the list of its faces."""
     return operand.faces if isinstance(operand, Hand) else cast("Value", operand)

@@ -1,4 +1,7 @@
-"""The operations to which operators, lists and names are lowered."""
+"""The operations to which operators, lists, records and the use of recipes are lowered.
+
+Most of them only wrap a function of `model/` with what the analysis needs to know about it.
+"""
 
 from __future__ import annotations
 
@@ -20,15 +23,16 @@ from oddsmith.model.values import TRUTHS, Value, Values, canonical, canonicals, 
 
 
 def settle(pools: Pools, value: Operand) -> Result:
+    """Turns a pool into its total. Any other operand is returned as it is."""
     if type(value) is Hand:
         return operators.total(value.faces)
     return pools.ask(value, TOTAL) if isinstance(value, LazyPool) else value
 
 
 def total_early(pools: Pools, value: Operand) -> Result:
-    """Settle a pool that is only ever added to or settled, unless that could show.
+    """Settles a pool that will only be added or settled, unless that could change the result.
 
-    A hand of a deal waits, since the scope of the other hands is about to take it.
+    A hand of a deal is left alone, since the scope that holds the other hands is about to take it.
     """
     if isinstance(value, POOLS) and type(value) is not Dealt and adds_up(value):
         try:
@@ -39,6 +43,7 @@ def total_early(pools: Pools, value: Operand) -> Result:
 
 
 def as_pool(value: Value | Pool) -> Pool:
+    """Returns a pool as it is, and a list as a hand. Any other value is an error."""
     if isinstance(value, POOLS):
         return value
     if isinstance(value, tuple):
@@ -52,7 +57,7 @@ def _ask(pools: Pools, pool: Pool, question: Question) -> Result:
 
 
 def _items(pools: Pools, value: Value | Pool) -> Result:
-    """What a `for` goes through: a list in its order, or a pool's faces from the lowest."""
+    """Returns the items of a `for`: a list in its order, or a pool's faces from the lowest."""
     return value if isinstance(value, tuple) else pools.ask(as_pool(value), FACES)
 
 
@@ -65,6 +70,7 @@ def _contains(pools: Pools, value: Value, within: Value | Pool) -> Result:
 
 
 def _field(pools: Pools, value: Value | Pool, name: str) -> Result:
+    """Returns a field of a record, or the total of that field over a pool of records."""
     if not isinstance(value, POOLS):
         return lists.field_of(value, name)
 
@@ -133,6 +139,7 @@ UNPACK_EACH = Operation(
 RECORD = Operation("record", lambda names, *values: lists.record_of(names, values))
 
 FOLLOW = Operation("follow", _follow, Gives.EITHER, Effect.ROLLS, Recipes.RELAYED, on_pools=True)
+"""Evaluates a recipe."""
 GIVEN = Operation(
     "given",
     lambda pools, recipe: pools.given(recipe),
@@ -141,6 +148,6 @@ GIVEN = Operation(
     on_pools=True,
 )
 ATTEMPT = Operation("attempt", _attempt, on_pools=True)
-"""Works out a value before it is known to be needed. An error becomes a `Fault`."""
+"""Evaluates a recipe before it is known to be needed. An error becomes a `Fault`."""
 FORCE = Operation("force", _force)
-"""Stands where that value was needed, and raises its error there."""
+"""Reads the result of an `ATTEMPT` where the program does need it, and raises any error there."""

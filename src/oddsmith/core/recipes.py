@@ -1,7 +1,8 @@
-"""The operations on recipes that are held in fields, or are given arguments.
+"""The operations on recipes that are stored in a record's fields, or that are given arguments.
 
-A recipe that takes arguments has these parameters: which of its arities is used, the arguments,
-and a plan if it is recursive.
+A recipe that takes arguments has extra parameters. The first is the index, among its `arities`, of
+the number of arguments in this call. Then come the arguments, padded to the largest number, and
+last a plan if the recipe is recursive.
 """
 
 from __future__ import annotations
@@ -20,11 +21,13 @@ from oddsmith.model.values import TRUTHS, RecipeField, StatBlock, Truth, Value
 
 
 def wrong_number(name: str, arities: range, given: int) -> EvaluationError:
+    """Returns the error for a call with the wrong number of arguments."""
     least = f"{arities[0]} to " if len(arities) > 1 else ""
     return EvaluationError(f"`{name}` takes {least}{counted(arities[-1], 'argument')}, not {given}")
 
 
 def _applied(recipe: Recipe, plan: Operand, *arguments: Operand) -> Recipe:
+    """Returns the recipe with its arguments filled in, in the layout that is described above."""
     procedure, arities = recipe.procedure, recipe.procedure.arities
     if len(arguments) not in arities:
         name = procedure.name or " ".join(procedure.body.span.text.split()) or "a die"
@@ -38,6 +41,8 @@ def _applied(recipe: Recipe, plan: Operand, *arguments: Operand) -> Recipe:
 
 
 def _stat_block(pools: Pools, names: Sequence[str], *values: Value | Recipe) -> StatBlock:
+    """Builds a record that has `def` fields, such as `[ac: 13, def dmg: d12]`."""
+
     def field(value: Value | Recipe) -> Value | RecipeField:
         if not isinstance(value, Recipe):
             return value
@@ -64,9 +69,9 @@ def _length(pools: Pools, value: Value | Pool) -> Result:
 
 
 APPLIED = Operation("applied", _applied, Gives.EITHER)
-"""Gives the recipe ready to be followed. Like a pool, that may hold dice of the current scope."""
+"""Gives a recipe with its arguments, which, like a pool, may hold dice of the current scope."""
 STAT_BLOCK = Operation("stat block", _stat_block, recipes=Recipes.KEPT, on_pools=True)
 HAS_RECIPE = Operation("has recipe", _has_recipe)
 RECIPE_AT = Operation("recipe at", _recipe_at)
 LENGTH = Operation("length", _length, on_pools=True)
-"""`len` that does not make a pool of a list, which would sort it."""
+"""A `len` that does not turn a list into a pool, since records with recipes cannot be sorted."""

@@ -1,4 +1,8 @@
-"""Room on Python's stack for a text that is nested very deeply. Nothing else gets any."""
+"""Raises Python's recursion limit for a text that is nested very deeply, and for nothing else.
+
+The parser's tree, the front end and the compiler recurse once for each level of nesting. Deep
+*calls* are a separate matter, which `stack.py` handles without raising the limit.
+"""
 
 from __future__ import annotations
 
@@ -11,14 +15,19 @@ from typing import TypeVar
 T = TypeVar("T")
 
 _MOST_FRAMES_PER_LEVEL = 30
+"""If one level of nesting seems to need more frames than this, the overflow has another cause."""
 _LEAST_RISE = 250
+"""The first rise. A larger one needs fewer retries, but goes further beyond what is needed."""
 _LOCK = threading.Lock()
 _RISES: list[int] = []
-"""By how much each call that is running needs Python's limit raised."""
+"""For each call that is running, by how much it needs the limit raised. Threads share the limit."""
 
 
 def with_headroom(work: Callable[[], T], nesting: Callable[[], int]) -> T:
-    """Run `work`. If it overflows, raise Python's limit a step at a time and run it again."""
+    """Returns `work()`. If that overflows the stack, raises the limit a step and runs it again.
+
+    `nesting` returns the depth of the text, which bounds how far the limit is raised.
+    """
     rise = 0
     while True:
         try:

@@ -1,8 +1,9 @@
-"""Calls of any depth, on a stack of our own.
+"""Makes calls of any depth, by keeping a stack of our own beside Python's.
 
-Calls nest on Python's stack while it has room. The first one that does not fit is postponed: the
-calls that are open are abandoned and noted here, and then run again one by one, innermost first.
-Each finds the result of the call that interrupted it. So a call must be safe to run twice.
+Calls nest on Python's stack while it has room. The first call that does not fit is postponed: an
+exception abandons the calls that are open, and each is recorded as a task. The tasks are then run
+one by one, innermost first. When a task makes the call that interrupted it, it finds the stored
+result. So a call must be safe to run twice.
 """
 
 from __future__ import annotations
@@ -21,10 +22,12 @@ T = TypeVar("T")
 # Python's usual limit is also about what a small C stack can take, so a higher one is not used.
 _MOST_FRAMES = 1_000
 _FRAMES_FOR_A_CALL = 450
+"""A call starts only if this many frames are free. Fewer would postpone less, but risk overflow."""
 _FRAMES_FOR_A_FEW_CALLS = 600
 
 
 def _has_room(frames: int, limit: int) -> bool:
+    """Whether Python's stack can grow by `frames` and still be within `limit`."""
     try:
         sys._getframe(max(limit - frames, 0))
     except ValueError:
@@ -33,7 +36,7 @@ def _has_room(frames: int, limit: int) -> bool:
 
 
 class TooDeep(LimitError):
-    """Calls have come back to themselves, or have passed the limit."""
+    """A call was made again within itself, or calls are nested beyond the limit `call_depth`."""
 
 
 def too_deep() -> LimitError:
@@ -41,6 +44,8 @@ def too_deep() -> LimitError:
 
 
 class _Task:
+    """A call that is waiting to be run, or to be run again."""
+
     def __init__(self, key: Hashable, work: Callable[[], object], depth: int) -> None:
         self.key, self.work, self.depth = key, work, depth
         self.context = copy_context()
@@ -48,12 +53,16 @@ class _Task:
 
 
 class _Postponed(Exception):
+    """Unwinds Python's stack, and collects a task for each call that it abandons."""
+
     def __init__(self, task: _Task) -> None:
         self.tasks = [task]
-        """Innermost first."""
+        """The abandoned calls, innermost first."""
 
 
 class _Ending(NamedTuple):
+    """How a task ended: its result or its error, and whether it left probability unresolved."""
+
     result: object
     error: OddsmithError | Undecided | None
     shortfall: Shortfall | None
@@ -66,6 +75,8 @@ class _Ending(NamedTuple):
 
 
 class Stack:
+    """The calls that are open in one evaluation."""
+
     def __init__(self) -> None:
         self._depth = 0
         self._deepest = budget().limits.call_depth
@@ -74,13 +85,14 @@ class Stack:
 
     @property
     def has_room_to_spare(self) -> bool:
-        """For a call that cannot be postponed."""
+        """Whether Python's stack has room for a call that cannot be postponed."""
         return _has_room(_FRAMES_FOR_A_FEW_CALLS, sys.getrecursionlimit())
 
     def call(self, what: Hashable, work: Callable[[], T]) -> T:
-        """`what` tells this call from all that could give another result.
+        """Returns `work()`, however deep that goes.
 
-        A call that is made again within itself would never end, and so is too deep at once.
+        `what` must tell this call from every call that could give another result. A call that is
+        made again within itself would never end, and so raises `TooDeep` at once.
         """
         tick()
         key = what, circumstances()
@@ -104,6 +116,7 @@ class Stack:
             self._open.discard(key)
 
     def _drive(self, first: _Task) -> _Ending:
+        """Runs the outermost call, and every task that is postponed within it, until all end."""
         tasks = [first]
         self._open.add(first.key)
         try:

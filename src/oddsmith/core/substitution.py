@@ -1,4 +1,8 @@
-"""The one substitution and the one copy. With them the IR stays a tree whose binders are unique."""
+"""Helpers for taking the IR apart and putting it together, which all rewrites share.
+
+The IR must stay a tree in which each variable is bound once. So a rewrite that needs an expression
+in two places must use `copied`, which gives the copy variables of its own.
+"""
 
 from __future__ import annotations
 
@@ -26,18 +30,19 @@ from oddsmith.limits import tick
 
 
 def operands(node: Node, *operations: Operation) -> tuple[Node, ...]:
-    """The node's parts if it applies one of these operations, and otherwise none."""
+    """Returns the node's parts if it applies one of these operations, and otherwise `()`."""
     return node.parts if isinstance(node, Apply) and node.operation in operations else ()
 
 
 def block_of(like: Node, lets: list[tuple[Pattern, Node]], result: Node) -> Node:
+    """Returns a block with the span of `like`, or just the result if there are no `let`s."""
     return Block(like.span, lets, result) if lets else result
 
 
 def substituted(node: Node, replacement: Callable[[Node], Node | None]) -> Node:
-    """The tree with each outermost node for which there is a `replacement` replaced.
+    """Returns the tree with each outermost node replaced for which `replacement` returns a node.
 
-    That is asked once for each place, and must not give the same node for two.
+    `replacement` is called once for each node, and must not return the same new node twice.
     """
     if (found := replacement(node)) is not None:
         return found
@@ -47,9 +52,10 @@ def substituted(node: Node, replacement: Callable[[Node], Node | None]) -> Node:
 
 
 def copied(root: Node, renamed: Mapping[Variable, Variable] | None = None) -> Node:
-    """The same tree with new nodes and new binders. It reads the `renamed` variables instead.
+    """Returns a copy of the tree with new nodes and new bound variables.
 
-    A procedure is copied only if it captures a variable that changes.
+    The copy reads the `renamed` variables in place of the old ones. A procedure is copied only if
+    it captures a variable that changes.
     """
     variables, procedures = dict(renamed or {}), dict[Procedure, Procedure]()
 
@@ -61,6 +67,7 @@ def copied(root: Node, renamed: Mapping[Variable, Variable] | None = None) -> No
         return Pattern(tuple([variables[v] for v in old.variables]), old.unpacks)
 
     def procedure(old: Procedure) -> Procedure:
+        """Returns the procedure that the copy is to call in place of `old`."""
         if old not in procedures and not variables.keys().isdisjoint(old.captures):
             # A rewritten procedure has the binders of its original, which its body may still call.
             outer = dict(variables)
@@ -74,6 +81,7 @@ def copied(root: Node, renamed: Mapping[Variable, Variable] | None = None) -> No
         return procedures.get(old, old)
 
     def copy(node: Node) -> Node:
+        """Copies one node and its parts."""
         tick()
         bind(bound_by(node))
         twin = node.having([copy(part) for part in node.parts])
@@ -94,10 +102,14 @@ def copied(root: Node, renamed: Mapping[Variable, Variable] | None = None) -> No
 
 
 def attempted(node: Node) -> Node:
-    """The node, for a place that the program as written might not reach. See `forced`."""
+    """Wraps a node that is moved to where it runs even if the original would not have been reached.
+
+    An error in it is stored, and `forced` raises it. So `a > 0 and 6 / a > 1` never divides by
+    zero.
+    """
     return Apply(node.span, ATTEMPT, deferred(node))
 
 
 def forced(like: Node, variable: Variable) -> Node:
-    """For the place where the node stood: reads what was attempted, and has its error."""
+    """Returns the node that reads an `attempted` value, for where the original expression stood."""
     return Apply(like.span, FORCE, Read(like.span, variable))

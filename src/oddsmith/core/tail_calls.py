@@ -1,4 +1,9 @@
-"""Finds which calls are tail calls."""
+"""Finds whether a recursive `def` makes only tail calls, in which case it can run as a loop.
+
+`def f(n) = if n <= 0 then n else f(n - d6)` does. `def g(n) = if n <= 0 then 0 else 1 + g(n - d6)`
+does not, because it adds 1 after the call. The recursive calls are recognised by their last
+argument, which passes on the caller's `RecursionPlan`.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +27,7 @@ from oddsmith.core.operations import TOTAL_EARLY
 
 
 def tail_positions(body: Node) -> list[Node]:
-    """The nodes whose result becomes the body's, with nothing more done to it."""
+    """Returns the nodes whose result becomes the body's result, with nothing more done to it."""
     found: list[Node] = []
     waiting = [body]
     while waiting:
@@ -36,16 +41,16 @@ def tail_positions(body: Node) -> list[Node]:
     return found
 
 
-def hands_on_a_plan(node: Node) -> TypeGuard[Call]:
-    """Whether it is a call that can lead back to its caller."""
+def is_recursive_call(node: Node) -> TypeGuard[Call]:
+    """Whether the node is a call that can lead back to the procedure that makes it."""
     return isinstance(node, Call) and bool(node.procedure.plan) and isinstance(node.parts[-1], Read)
 
 
 def is_tail_recursive(procedure: Procedure) -> bool:
-    """Whether every call on its cycles is a tail call. Only such calls read a plan."""
+    """Whether every call on the procedure's cycles of calls is a tail call."""
     members = [procedure]
     for member in members:
-        calls = list(filter(hands_on_a_plan, tail_positions(member.body)))
+        calls = list(filter(is_recursive_call, tail_positions(member.body)))
         members += dict.fromkeys([c.procedure for c in calls if c.procedure not in members])
         handed_on = {call.parts[-1] for call in calls}
         for node in walk(member.body, into_procedures=False):
@@ -62,6 +67,7 @@ def written_parameters(procedure: Procedure) -> list[Variable]:
 
 
 def all_but_the_plan(call: Recipe) -> Operands:
+    """Returns the arguments and captures of a recursive call, without its plan."""
     procedure = call.procedure
     inputs = zip(procedure.parameters + procedure.captures, call.values, strict=True)
     return tuple([value for variable, value in inputs if variable is not procedure.plan])

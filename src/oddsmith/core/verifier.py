@@ -1,4 +1,8 @@
-"""Checks the invariants of the IR, on which every rewrite relies. The tests switch it on."""
+"""Checks the invariants of the IR, on which every rewrite relies. Only the tests switch it on.
+
+The IR must be a tree. Each variable must be bound once, and read only within its scope. A pool must
+not stand where a value is needed, nor a value where a recipe is.
+"""
 
 from __future__ import annotations
 
@@ -25,13 +29,14 @@ VERIFYING: ContextVar[bool] = ContextVar("verifying", default=False)
 
 
 class BrokenInvariant(Exception):
-    """A fault in oddsmith, and not in the mechanic."""
+    """Reports a bug in oddsmith, and not a mistake in the mechanic."""
 
 
 def verified(node: Node, by: str, instead_of: Node | None = None, *, whole: bool = True) -> Node:
-    """The node, which `by` made. It may read only what the one that it stands `instead_of` did.
+    """Checks and returns the node. `by` names the rewrite that made it, for the error message.
 
-    Unless it is `whole`, the bodies of its procedures are passed over.
+    The node may read only the variables that the node `instead_of` read. The bodies of its
+    procedures are checked only if `whole` is true.
     """
     if VERIFYING.get():
         verifier = _Verifier(by)
@@ -43,6 +48,8 @@ def verified(node: Node, by: str, instead_of: Node | None = None, *, whole: bool
 
 
 class _Verifier:
+    """Walks a tree, and remembers the nodes, variables and procedures that it has met."""
+
     def __init__(self, by: str) -> None:
         self._by = by
         self._nodes: set[Node] = set()
@@ -60,6 +67,7 @@ class _Verifier:
         return frozenset(pattern.variables)
 
     def check(self, node: Node, scope: frozenset[Variable]) -> None:
+        """Checks the node and its parts, given the variables that are in `scope` there."""
         self._need(node not in self._nodes, "a node has two parents", node)
         self._nodes.add(node)
         self._check_kinds(node)
@@ -68,8 +76,8 @@ class _Verifier:
             case Read():
                 self._need(node.variable in scope, "a variable is out of scope", node)
             case Block():
-                for place, (pattern, value) in enumerate(node.lets, 1):
-                    scopes[place] = scopes[place - 1] | self.bind(pattern, value)
+                for index, (pattern, value) in enumerate(node.lets, 1):
+                    scopes[index] = scopes[index - 1] | self.bind(pattern, value)
             case Each():
                 scopes[1:] = [scope | self.bind(node.pattern, node)] * 2
             case Loop():
@@ -83,6 +91,7 @@ class _Verifier:
             self.check(part, inner)
 
     def _check_kinds(self, node: Node) -> None:
+        """Checks the number of the node's parts, and that each gives the right kind of operand."""
         stored: list[tuple[Variable, Node]] = []
         settled: tuple[Node, ...] = ()
         match node:

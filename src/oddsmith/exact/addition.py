@@ -1,4 +1,8 @@
-"""The code of a sum whose terms give odds."""
+"""Builds the code of a sum whose terms are random, such as `2d6 + d8 - 1`.
+
+The terms are independent, so the odds of the sum are the convolution of theirs. Pools are joined
+first, so that `maths/` can add all their dice in one step.
+"""
 
 from __future__ import annotations
 
@@ -25,6 +29,7 @@ _Term: TypeAlias = "Value | Pool | Odds[Value | Pool]"
 
 
 def add_up(node: Sum, pools: ExactPools, parts: Sequence[Code]) -> Code:
+    """Returns the code of the sum, given the code of its terms."""
     terms = cast("Sequence[Callable[[Frame], _Term]]", parts)
     recurs = facts(node).depth > SHALLOW and "-" not in node.signs
 
@@ -40,6 +45,7 @@ def add_up(node: Sum, pools: ExactPools, parts: Sequence[Code]) -> Code:
         return cast("Outcome", settle(pools, term))
 
     def total(results: list[_Term]) -> Result:
+        """Adds the results of the terms, by convolution if they are numbers, or else in pairs."""
         signed = list(zip(results, node.signs, strict=True))
         dice = [result for result in results if isinstance(result, POOLS)]
         if len(dice) == len(results):
@@ -68,7 +74,9 @@ def add_up(node: Sum, pools: ExactPools, parts: Sequence[Code]) -> Code:
 
 
 def _totalled(signed: list[tuple[_Term, str]], pools: ExactPools) -> list[tuple[_Term, str]]:
-    """Pools that add up are joined first, so that one recurrence serves all of them."""
+    """Replaces pools by their totals. They are joined first, so that one formula serves
+    them all.
+    """
     dice = [term for term, _ in signed if isinstance(term, POOLS) and adds_up(term)]
     if len(dice) > 1:
         others = [(term, sign) for term, sign in signed if all(term is not d for d in dice)]
@@ -77,6 +85,7 @@ def _totalled(signed: list[tuple[_Term, str]], pools: ExactPools) -> list[tuple[
 
 
 def _convolved(signed: list[tuple[_Term, str]]) -> Odds[Value] | None:
+    """Returns the odds of the sum if every term is a number, and otherwise None."""
     groups: list[tuple[Odds[Value], int]] = []
     for (term, sign), count in Counter(signed).items():
         if (numbers := amounts(as_odds(term))) is None:

@@ -1,4 +1,8 @@
-"""The back end whose results are odds. What rolls no dice is left to the definite code."""
+"""The exact back end's choice of code for each node, and its two entry points.
+
+`odds_of` compiles a mechanic to a function that gives its odds. `value_of` does the same for an
+expression that rolls nothing.
+"""
 
 from __future__ import annotations
 
@@ -46,6 +50,8 @@ from oddsmith.source import Span
 
 
 class Exact:
+    """Implements `core.backend.Backend`, with code that gives `Odds` for each random node."""
+
     def __init__(self, cache: Cache | None = None, stack: Stack | None = None) -> None:
         self.compiler = Compiler(self, cache or Cache(), stack or Stack())
         self.pools = ExactPools(self.compiler)
@@ -61,6 +67,7 @@ class Exact:
         return _accounted(node.span, code) if account() else code
 
     def _random(self, node: Node, parts: Sequence[Code]) -> Code:
+        """Returns the code of a node that rolls dice."""
         match node:
             case Apply():
                 return forms.apply(node, self.compiler, self.pools, parts)
@@ -81,7 +88,11 @@ class Exact:
         return self.compiler.definite(node, parts)
 
     def _shared(self, parent: Node, part: Node, code: Code) -> Code:
-        """A random part that reads less than its parent can offer is the same in many cases."""
+        """Caches a random part if it will be evaluated again with the same inputs.
+
+        That is likely if the part reads fewer variables than its parent has. In `let a = d20; a +
+        5d6`, the odds of `5d6` are the same for each `a`.
+        """
         if not is_random(part) or isinstance(part, Loop):
             return code
         offered = len(reads(parent)) + len(bound_by(parent))
@@ -89,7 +100,9 @@ class Exact:
         return self.remembered(part, code) if again else code
 
     def remembered(self, node: Node, code: Code) -> Code:
-        """Work it out once for each set of plain values of the variables that it reads."""
+        """Wraps the code in a cache, whose key is the values of the variables that the
+        node reads.
+        """
         variables, recall = in_sequence(reads(node)), self.compiler.cache.recall
 
         def run(frame: Frame) -> Result:
@@ -117,6 +130,8 @@ class Exact:
 
 
 def _located(span: Span, code: Code) -> Code:
+    """Wraps the code so that its errors point at the span."""
+
     def run(frame: Frame) -> Result:
         try:
             return code(frame)
@@ -128,6 +143,8 @@ def _located(span: Span, code: Code) -> Code:
 
 
 def _accounted(span: Span, code: Code) -> Code:
+    """Wraps the code so that `--explain` lists its techniques under the span."""
+
     def run(frame: Frame) -> Result:
         with working_on(span):
             return code(frame)
@@ -136,7 +153,7 @@ def _accounted(span: Span, code: Code) -> Code:
 
 
 def value_of(root: Node) -> Callable[[Frame], Operand]:
-    """Of something that rolls nothing, from the values that it reads."""
+    """Compiles an expression that rolls nothing, to a function of the variables that it reads."""
     code = _located(root.span, Exact().compiler.compile(root))
 
     def run(frame: Frame) -> Operand:
@@ -147,7 +164,11 @@ def value_of(root: Node) -> Callable[[Frame], Operand]:
 
 
 def odds_of(root: Node, given: Span | None = None) -> Callable[[Frame], Odds[Value]]:
-    """Of a settled result. Under `given`, unresolved cases count as if it held in them."""
+    """Compiles a settled expression to a function that gives its odds, within the tolerance.
+
+    `given` is the span of the output's condition, if it has one. Unresolved cases count as if that
+    condition held in them, so the unresolved probability is never understated.
+    """
     exact = Exact()
     compiler, pools = exact.compiler, exact.pools
 

@@ -59,7 +59,8 @@ class Numeric(NamedTuple):
 
     total: Tail
     faces: Tail | None = None
-    """If it can be a pool: the interval of its faces, and of those that a reroll could give."""
+    """If the value can be a pool, the interval of its faces and of those that a reroll could give.
+    """
     size: Tail | None = None
 
 
@@ -71,18 +72,20 @@ class Items(NamedTuple):
 
 UNKNOWN = "unknown"
 Abstract: TypeAlias = "Numeric | Items | str | None"
-"""All that is known of a value. None means that no value is ever given."""
+"""All that is known of a value. None means that the expression never gives a value."""
 _Frame: TypeAlias = "dict[Variable, Abstract]"
 _TRUTH, _ZERO = Numeric(Tail(0, 1)), Tail(0, 0)
 
 
 def bounds_of(root: Node) -> Tail:
-    """An interval that holds every outcome. It has no bounds if an outcome may be no number."""
+    """Returns an interval that holds every outcome. It is unbounded if one may not be a number."""
     found = _Analysis().settled(root)
     return found.total if isinstance(found, Numeric) else Tail()
 
 
 class _Analysis:
+    """An abstract interpreter of the IR, whose values are `Abstract`."""
+
     def __init__(self) -> None:
         self._visits = self._rounds = 0
         self._inputs: dict[Procedure, Abstract] = {}
@@ -91,7 +94,7 @@ class _Analysis:
         self._constants: dict[Node, Operand] = {}
 
     def settled(self, root: Node) -> Abstract:
-        """Goes through the program again and again, until no procedure can give anything new."""
+        """Analyses the program again and again, until no procedure can give anything new."""
         while True:
             before = dict(self._inputs), dict(self._results)
             found = self._of(root, {})
@@ -108,7 +111,7 @@ class _Analysis:
         known[procedure] = _either(known.get(procedure), new, merge)
 
     def _constant(self, node: Node) -> Operand:
-        """The node's value if that is always the same and quick to find, and otherwise None."""
+        """Returns the node's value if that is fixed and quick to find, and otherwise None."""
         if node not in self._constants:
             self._constants[node] = None
             if not reads(node) and not is_random(node) and is_quick(node):
@@ -117,6 +120,7 @@ class _Analysis:
         return self._constants[node]
 
     def _of(self, node: Node, frame: _Frame) -> Abstract:
+        """Returns what is known of the node's value, given what is known of the variables."""
         tick()
         self._visits += 1
         if self._visits > _MOST_VISITS or facts(node).height > _TALLEST:
@@ -132,8 +136,8 @@ class _Analysis:
                     _bind(frame, pattern, self._of(value, frame))
                 return self._of(node.parts[-1], frame)
             case Branch():
-                place, ways = self._of(node.parts[0], frame), enumerate(node.parts[1:])
-                taken = [self._of(way, frame) for index, way in ways if _can_be(place, index)]
+                test, ways = self._of(node.parts[0], frame), enumerate(node.parts[1:])
+                taken = [self._of(way, frame) for index, way in ways if _can_be(test, index)]
                 return reduce(_either, taken, None)
             case Loop():
                 return self._loop(node, dict(frame))
@@ -157,6 +161,7 @@ class _Analysis:
         return self._results.get(procedure)
 
     def _loop(self, node: Loop, frame: _Frame) -> Abstract:
+        """Follows the loop round by round, and then widens its state until that stops growing."""
         start, limit, until, step, result = node.parts
         state, most, steps = self._of(start, frame), self._of(limit, frame), 0
         has_a_limit = bool(limit.parts)
@@ -177,6 +182,7 @@ class _Analysis:
         return found
 
     def _apply(self, node: Apply, parts: list[Abstract], frame: _Frame) -> Abstract:
+        """Returns what is known of an operation's result, given what is known of its operands."""
         operation, first = node.operation, parts[0] if parts else UNKNOWN
         if isinstance(recipe := node.parts[-1] if parts else None, Defer):
             if operation in (ops.GIVEN, BEST):
@@ -206,6 +212,7 @@ def _bind(frame: _Frame, pattern: Pattern, value: Abstract) -> None:
 
 
 def _can_be(value: Abstract, number: int) -> bool:
+    """Whether the value might be this number. False and true are 0 and 1."""
     if not isinstance(value, Numeric):
         return value is not None
     return hull(value.total, Tail(number, number)) == value.total
@@ -259,7 +266,7 @@ def _sum(node: Sum, terms: list[Abstract]) -> Abstract:
 
 
 def _of_a_pool(node: Apply, pool: Numeric, setting: Operand, parts: list[Abstract]) -> Abstract:
-    """For an operation whose first operand can be dice. `setting` is its last, if that is known."""
+    """Bounds an operation whose first operand is a pool. `setting` is its last one, if known."""
     operation, (total, faces, size) = node.operation, pool
     assert faces and size
     if operation in (ops.AS_POOL, clauses.DICE_ONLY):
@@ -291,7 +298,7 @@ def _of_a_pool(node: Apply, pool: Numeric, setting: Operand, parts: list[Abstrac
 
 
 def _of_values(node: Apply, parts: list[Abstract]) -> Abstract:
-    """For an operation on settled values. Most can be applied to intervals as they are to tails."""
+    """Bounds an operation on settled values. Most work on intervals just as they do on tails."""
     operation = node.operation
     is_a_test = operation in (
         *ops.COMPARISONS.values(),

@@ -1,7 +1,9 @@
-"""A guess at whether a loop's states are finite. It decides only how long they are looked for.
+"""Guesses whether a loop has finitely many states, to decide how long to go on exploring them.
 
-The size of a state is the largest number or length in it. A finite loop is held in by numbers that
-it can see, so one whose states outgrow the product of the two largest is taken to be endless.
+The *size* of a state is the largest number or length in it. A finite loop is held in by numbers
+that it can see, such as the 100 in `until x >= 100`. So a loop whose states outgrow the product of
+the two largest such numbers is taken to be endless. It is then walked step by step, to within the
+tolerance, so a wrong guess cannot give a wrong probability.
 """
 
 from __future__ import annotations
@@ -20,6 +22,7 @@ from oddsmith.model.values import RecipeField, StatBlock
 
 
 def size_of(value: object) -> int:
+    """Returns the largest number or length anywhere in the value."""
     if isinstance(value, int):
         return abs(value)
     if type(value) is StatBlock:
@@ -38,6 +41,7 @@ def size_of(value: object) -> int:
 
 
 def horizon(node: Node, values: Iterable[object], compiler: Compiler) -> int:
+    """Returns the size beyond which the loop is taken to be endless. `values` are its inputs."""
     sizes = {2, *map(size_of, values)}
     for part in walk(node):
         computes = isinstance(part, Apply) and part.operation in ARITHMETIC.values()

@@ -1,4 +1,8 @@
-"""The code of operations, branches, comprehensions and calls whose parts give odds."""
+"""Builds the code of operations, branches, comprehensions and calls whose parts give odds.
+
+The parts of a node are independent rolls. So in general the node is evaluated for every combination
+of their outcomes, and the results are mixed by their probabilities.
+"""
 
 from __future__ import annotations
 
@@ -43,7 +47,10 @@ def apply(node: Apply, compiler: Compiler, pools: ExactPools, parts: Sequence[Co
 def _on_results(
     node: Apply, function: Callable[..., Result], pools: ExactPools
 ) -> Callable[[list[Result]], Result]:
-    """The operation on independent results: case by case, unless there is a quicker way."""
+    """Returns a function that applies the operation to its operands' results.
+
+    That goes case by case, unless the operation has a quicker way to work on odds.
+    """
     operation = node.operation
     if operation is operations.SETTLE:
         return lambda results: pools.settle_each(results[0])
@@ -61,12 +68,14 @@ def _on_results(
 
 
 def _fits(lists: Result, count: Result) -> bool:
+    """Whether `lists` is odds whose outcomes are all lists of `count` items."""
     if not isinstance(lists, Odds) or lists.kinds != {tuple}:
         return False
     return set(map(len, cast("Odds[Values]", lists).weights)) == {count}
 
 
 def _on_odds(operation: Operation) -> Callable[[list[Outcome]], Result] | None:
+    """Returns the operation's quicker way to work on whole odds, or None if it has none."""
     if operation is operations.POOL_OF:
         return pool_of
     if operation is operations.LIST:
@@ -79,6 +88,7 @@ def _on_odds(operation: Operation) -> Callable[[list[Outcome]], Result] | None:
 
 
 def _listed(items: Sequence[Outcome]) -> Values | Odds[Values]:
+    """Returns the odds of the list of these independent items."""
     rolled = [item for item in items if isinstance(item, Odds)]
     known = as_list([item for item in items if not isinstance(item, Odds)])
     if not rolled:
@@ -92,11 +102,15 @@ def _listed(items: Sequence[Outcome]) -> Values | Odds[Values]:
 
 def branch(node: Branch, parts: Sequence[Code]) -> Code:
     choice, branches = cast("Callable[[Frame], int | Odds[int]]", parts[0]), parts[1:]
-    return lambda frame: then(choice(frame), lambda place: branches[place](frame))
+    return lambda frame: then(choice(frame), lambda index: branches[index](frame))
 
 
 def each(node: Each, parts: Sequence[Code]) -> Code:
-    """Items keep their own odds until the end, so that a pool of them need not be gone through."""
+    """Returns the code of a comprehension that rolls dice.
+
+    Each item keeps its own odds until the end. If the result is used as a pool, the combinations of
+    those items then never have to be enumerated.
+    """
     items = cast("Callable[[Frame], Values | Odds[Values]]", parts[0])
     condition, body = cast("Sequence[Callable[[Frame], Outcome]]", parts[1:])
 
@@ -124,6 +138,7 @@ def each(node: Each, parts: Sequence[Code]) -> Code:
 
 
 def call(node: Call, compiler: Compiler, pools: ExactPools, parts: Sequence[Code]) -> Code:
+    """Returns the code of a call whose arguments roll dice. Each argument is one roll inside it."""
     captures = node.procedure.captures
 
     def run(frame: Frame) -> Result:

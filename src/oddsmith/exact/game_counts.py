@@ -30,7 +30,9 @@ from oddsmith.solve.elimination import TooLarge, solve_linear
 from oddsmith.solve.games.game import Game, games_so_far
 
 _NEGLIGIBLE = 1e-14
+"""Counting stops when this share of the tasks is still running. It is near a float's precision."""
 _MANY_ROUNDS = 100
+"""After this many rounds, equations are solved for the rest, which pays only for a long walk."""
 
 
 class Task(NamedTuple):
@@ -43,13 +45,18 @@ class Task(NamedTuple):
 
 Solve = Callable[[Recipe, int, bool], Game]
 Sample = Callable[[Node, Task, float], Odds[Operand]]
-"""Estimates a node's odds with a task's values. The float, the task's count, sizes the sample."""
+"""Estimates a node's odds with a task's values. The float is the task's count, to size the sample.
+"""
 
 
 def weigh_games(
     root: Task, pools: ExactPools, solve: Solve | None = None, sample: Sample | None = None
 ) -> None:
-    """Sets the weight of every game that has been solved. An estimate gives its own functions."""
+    """Sets the weight of every game that has been solved.
+
+    An estimate passes its own `solve` and `sample`, so that it needs no exact odds outside the
+    games.
+    """
     weights: dict[Game, float] = defaultdict(float)
     tasks, exact = {root: 1.0}, _Counter(pools, pools.game, None)
     counter = _Counter(pools, solve, sample) if solve else exact
@@ -65,14 +72,18 @@ def weigh_games(
 
 
 class _Counter:
+    """Follows tasks along their routes, to find the games and the further tasks that
+    each starts.
+    """
+
     def __init__(self, pools: ExactPools, solve: Solve, sample: Sample | None) -> None:
         self._compiler, self._solve, self._sample = pools.compiler, solve, sample
         self._routes = cache(lambda node: list(routes(node)))
         self._known: dict[Task, dict[Task | Game, Fraction]] = {}
-        """The exact uses of each task so far."""
+        """The exact result of `_uses` for each task so far."""
 
     def plays(self, tasks: dict[Task, float]) -> dict[Game, float]:
-        """The expected number of plays of each game, given the expected count of each task.
+        """Returns the expected number of plays of each game, given the expected count of each task.
 
         Each round takes one more step of every loop and recursion, until almost all have ended.
         """
@@ -96,19 +107,21 @@ class _Counter:
 
     def _in_all_rounds(self, tasks: dict[Task, float]) -> dict[Task, float] | None:
         """Solves for the total count of each task, since a long walk would take too many rounds."""
-        places = {task: place for place, task in enumerate(self._known)}
-        sources: list[dict[int, Fraction]] = [{} for _ in places]
+        indexes = {task: index for index, task in enumerate(self._known)}
+        sources: list[dict[int, Fraction]] = [{} for _ in indexes]
         for task, uses in self._known.items():
             for used, times in uses.items():
-                if isinstance(used, Task) and used in places:
-                    sources[places[used]][places[task]] = times
+                if isinstance(used, Task) and used in indexes:
+                    sources[indexes[used]][indexes[task]] = times
         with suppress(TooLarge):
-            if totals := solve_linear(sources, [Fraction(tasks.get(task, 0)) for task in places]):
-                return dict(zip(places, map(float, totals), strict=True))
+            if totals := solve_linear(sources, [Fraction(tasks.get(task, 0)) for task in indexes]):
+                return dict(zip(indexes, map(float, totals), strict=True))
         return None
 
     def _uses(self, task: Task, count: float) -> dict[Task | Game, Fraction]:
-        """How many times, on average, one run of the task starts each game and each other task."""
+        """Returns how often, on average, one run of the task starts each game and each
+        other task.
+        """
         if task in self._known:
             return self._known[task]
         found: dict[Task | Game, Fraction] = defaultdict(Fraction)
@@ -140,24 +153,24 @@ def _task(use: Use) -> Task:
 
 
 def _leaves_that_play(game: Game, compiler: Compiler) -> Iterator[tuple[Leaf, float]]:
-    """The parts of a game that solve other games, with how often best play works out each."""
+    """Yields each expression of a game that solves other games, and how often play reaches it."""
     board, plays = cast("GraphBoard", game.board), cache(may_play)
     if not plays(board.body):
         return
     seen: list[Leaf] = []
 
-    def work_out(leaf: Leaf) -> Operand:
+    def compute(leaf: Leaf) -> Operand:
         seen.append(leaf)
         return cast("Operand", compiler.compile(leaf.node)(leaf.frame))
 
-    tracer, visits = Tracer(board.graph.program, work_out), game.visits()
+    tracer, visits = Tracer(board.graph.program, compute), game.visits()
     nodes, stops = [0], {0: tracer.start()}
     for node in nodes:
         tick()
         outcomes: Operands = board.outcomes(node) or (None,)
-        for place, target, chance in game.moves(node):
+        for index, target, chance in game.moves(node):
             seen.clear()
-            stop = tracer.after(stops[node], outcomes[place])
+            stop = tracer.after(stops[node], outcomes[index])
             # Rolls with equal odds share a node, so a roll is counted on the move that leads to it.
             if isinstance(stop.site.instruction, (Roll, Reward, End)):
                 seen.append(stop.leaf())

@@ -1,4 +1,8 @@
-"""Presents the graph of a game to its solver: who moves at each node, and what is earned there."""
+"""Compiles and explores the graph of a game, and presents that graph to the solver as a `Board`.
+
+The solver sees only numbered nodes. A board tells it who moves at each node and what is earned
+there, and can turn a node back into a position with names, for a strategy or an error.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +33,10 @@ from oddsmith.source import Span
 
 
 class GraphBoard:
+    """Implements `solve.games.positions.Board` for a graph that has been fully explored."""
+
     def __init__(self, graph: Graph, body: Node) -> None:
+        """Finds the side that moves, and the reward, at each node. `body` is the game's IR."""
         self.graph, self.chain, self.body = graph, graph.chain, body
         self.sides = [0] * len(graph.keys)
         self.rewards: dict[int, Odds[Amount]] = {}
@@ -54,6 +61,7 @@ class GraphBoard:
         return any(Tail in map(type, held.values()) for _, held in self.graph.call_stack(node))
 
     def _reward(self, number: int, scale: Number | None) -> Odds[Amount]:
+        """Returns the odds that have the id `number`, multiplied by `scale` unless that is None."""
         tick()
         odds = self.graph.tables.result(number)
         for value in odds.weights:
@@ -66,6 +74,7 @@ class GraphBoard:
         )
 
     def position(self, node: int) -> Position:
+        """Returns the node as a player sees it. A name that hides another is given a prime."""
         graph, names = self.graph, dict[str, Operand]()
         listing, sources = list[str](), list[str]()
         for site, carried in reversed(list(graph.call_stack(node))):
@@ -93,16 +102,17 @@ class GraphBoard:
         return Position(instruction.span, names, opposed, outcomes, weights, move, listing, sources)
 
     def outcomes(self, node: int) -> Operands:
-        """The values that the node's roll can give, or the options of its choice."""
+        """Returns the values that the node's roll can give, or the options of its choice."""
         return tuple([self.graph.tables.values[number] for number in self._ways(node)[0]])
 
     def _ways(self, node: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """Returns the ids of the node's outcomes or options, and their weights."""
         if isinstance(self.graph.site(node).instruction, (Roll, Choose, Reward, End)):
             return self.graph.tables.odds.things[self.graph.keys[node][-1]][:2]
         return (), ()
 
-    def following(self, node: int, place: int) -> int:
-        return self.graph.following(node, self._ways(node)[0][place])
+    def following(self, node: int, index: int) -> int:
+        return self.graph.following(node, self._ways(node)[0][index])
 
 
 def _as_faces(tray: Tray, parts: tuple[int, ...], *, is_a_roll: bool) -> Values:
@@ -155,7 +165,7 @@ def board_of(recipe: Recipe, options: Options, builder: GraphMaker) -> GraphBoar
 
 
 def _leak(graph: Graph) -> Span | None:
-    """Returns a place where some probability is unresolved, if there is one."""
+    """Returns the span of an instruction that leaves some probability unresolved, if any does."""
     for node, (row, home) in enumerate(zip(graph.chain.rows, graph.homes, strict=True)):
         instruction = home.site.instruction
         if row is NO_MOVES and graph.chain.heights[node] != END:
@@ -170,7 +180,7 @@ def _leak(graph: Graph) -> Span | None:
 
 
 def _refuse_endless_counting(probe: Graph) -> None:
-    """Steps that are part of a position must not be able to grow for ever."""
+    """Raises an error if a loop's `steps` are part of the position and can grow for ever."""
     for members in probe.chain.cycles():
         for step in [probe.site(node).instruction for node in members]:
             if isinstance(step, Step) and step.counts_without_limit:

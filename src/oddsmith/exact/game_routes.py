@@ -46,7 +46,7 @@ from oddsmith.source import Span
 
 
 class Use(NamedTuple):
-    """A recipe that is rolled `times` times."""
+    """A recipe that is evaluated `times` times."""
 
     recipe: Recipe
     times: int = 1
@@ -60,20 +60,21 @@ Uses = tuple[Use, ...]
 
 
 def routes(node: Node) -> Iterator[Node]:
+    """Yields the route to each place within the node that may play a game."""
     tick()
     if not may_play(node):
         return
     span = node.span
     match node:
         case Block():
-            for place, part in enumerate(node.parts):
-                yield from [Block(span, node.lets[:place], route) for route in routes(part)]
+            for index, part in enumerate(node.parts):
+                yield from [Block(span, node.lets[:index], route) for route in routes(part)]
         case Branch():
             test, *ways = node.parts
             yield from routes(test)
-            for place, way in enumerate(ways):
+            for index, way in enumerate(ways):
                 for route in routes(way):
-                    others = [route if i == place else Constant(span, ()) for i in range(len(ways))]
+                    others = [route if i == index else Constant(span, ()) for i in range(len(ways))]
                     yield Branch(span, [test, *others])
         case Each():
             yield from routes(node.parts[0])
@@ -90,7 +91,9 @@ def routes(node: Node) -> Iterator[Node]:
 
 
 def _reporting(span: Span, uses: Callable[..., Uses], recipe: Node, *values: Node) -> Node:
-    """Code that calls `uses(recipe, *values)`, and fixes the faces of any dice in the result."""
+    """Returns IR that calls `uses(recipe, *values)`, and fixes the faces of any dice in
+    its result.
+    """
 
     def function(pools: Pools, recipe: Recipe, *values: Operand) -> Result:
         found = uses(recipe, *values)
@@ -117,6 +120,7 @@ def _into_a_call(node: Call) -> Iterator[Node]:
 
 
 def _into_recipes(node: Apply) -> Iterator[Node]:
+    """Yields the routes to the recipes that an operation evaluates."""
     span, operation, parts = node.span, node.operation, node.parts
 
     def repeatedly(recipe: Recipe, times: int | Tail) -> Uses:
@@ -138,11 +142,13 @@ def _into_recipes(node: Apply) -> Iterator[Node]:
 
 
 def _dice_scored_as(value: Node, pool: Node, chooser: Node, values: Sequence[Node]) -> Node:
+    """Returns IR for the number of dice to which a `count` applies the rule with this `value`."""
     scores = [Constant(value.span, int(other is value)) for other in values]
     return Apply(value.span, ops.ASK, pool, Apply(value.span, clauses.SCORING, chooser, *scores))
 
 
 def _for_each_item(node: Each) -> Node:
+    """Returns the route that uses a comprehension's body once for each of its items."""
     span, (items, condition, body), item = node.span, node.parts, Variable("")
     passing = Branch(span, [condition, Constant(span, ()), body])
     turn = deferred(Block(span, [(node.pattern, Read(span, item))], passing), item)
@@ -154,7 +160,7 @@ def _for_each_item(node: Each) -> Node:
 
 
 def _through_a_loop(node: Loop) -> Iterator[Node]:
-    """A loop whose test or step plays is written as a function that calls itself for each step."""
+    """Yields a loop's routes. If its test or step plays, it is rewritten as a tail recursion."""
     span, (start, limit, until, step, result) = node.span, node.parts
     yield from routes(start)
     yield from routes(limit)

@@ -65,7 +65,7 @@ class GraphMaker(Protocol):
 
 @dataclass(eq=False)
 class Shared:
-    """A graph, with what earlier uses of it have found."""
+    """A graph, together with what earlier uses of it have found."""
 
     graph: Graph
     uses: int = 0
@@ -76,7 +76,7 @@ class Shared:
 
 
 class GraphStore:
-    """The graphs that are not in use. The oldest go when they take an eighth of the memory."""
+    """Holds the graphs that are not in use. The oldest go when all take an eighth of the memory."""
 
     def __init__(self) -> None:
         self._graphs: dict[Hashable, tuple[Shared, int]] = {}
@@ -145,6 +145,9 @@ class Versions:
                 self._passes, self._programs = self._passes & ~wrong.culprit, {}
 
     def _on_a_graph(self, program: Program, frame: Frame, solve: Callable[[Shared], T]) -> T:
+        """Calls `solve` with the stored graph of the program, or with a new one, and then stores
+        it.
+        """
         outer, store = {variable: frame[variable] for variable in self._outer}, self._builder.kept
         # What a graph finds out about dice from outside depends on what has been observed
         # of those dice so far, so such a graph serves one call only.

@@ -1,7 +1,11 @@
-"""A block's `let`s, one after another, over all the cases that its live variables can be in.
+"""Builds the code of a block whose `let`s roll dice.
 
-A variable is live while something later reads it. A world is the values of the live variables,
-with what has been observed of their dice.
+The `let`s are run one after another, over every *world* that is possible so far. A world is the
+values of the live variables, with what has been observed of their dice. A variable is live while
+something later reads it.
+
+Worlds that differ only in dead variables are merged. So in `let a = d6; let b = a + d6; b * b`,
+there are 6 worlds after the first `let`, and 11, not 36, after the second.
 """
 
 from __future__ import annotations
@@ -25,6 +29,8 @@ _World: TypeAlias = "tuple[Operands, Observations, Answers]"
 
 
 class _Step(NamedTuple):
+    """A `let` of the block, with the changes that it makes to the live variables."""
+
     number: int
     span: Span
     value: Code
@@ -32,12 +38,13 @@ class _Step(NamedTuple):
     before: Sequence[Variable]
     """The variables that are live before the step."""
     kept: Sequence[int]
-    """Which of those are read after it."""
+    """The indexes of those variables that are still read after the step."""
     added: Sequence[int]
-    """Which of the step's own variables are."""
+    """The indexes of the variables that the step defines and that something reads."""
 
 
 def block(node: Block, pools: ExactPools, parts: Sequence[Code]) -> Code:
+    """Returns the code of the block, given the code of each `let`'s value and of its result."""
     last_read = {variable: i for i, part in enumerate(node.parts) for variable in reads(part)}
     steps: list[_Step] = []
     live: list[Variable] = []
@@ -69,6 +76,7 @@ def block(node: Block, pools: ExactPools, parts: Sequence[Code]) -> Code:
 def _advance(
     scopes: Scopes, scope: Scope, frame: Frame, worlds: Odds[_World], step: _Step
 ) -> Odds[_World]:
+    """Runs one `let` in each world, and returns the odds of the worlds that follow."""
     mixer: Mixer[_World] = Mixer()
     try:
         for (values, asked, known), weight in worlds.weights.items():
@@ -96,6 +104,7 @@ def _branch_out(
     odds: Odds[Operand],
     mixer: Mixer[_World],
 ) -> None:
+    """Adds a world to the mixer for each value that the `let` can have in this case."""
     kept, observed, answers, weight, total = case
     if not step.added:
         if odds.weights:
@@ -117,13 +126,13 @@ def _branch_out(
 
 
 def _add(mixer: Mixer[_World], case: Case[Operands]) -> None:
-    """Add a world, forgetting what was observed of dice that no live variable holds."""
+    """Adds a world, after forgetting what was observed of dice that no live variable holds."""
     values, observed, answers, weight, total = case
     if answers:
-        narrower, places, dropped = observed.narrowed(_rolled_in(values))
+        narrower, indexes, dropped = observed.narrowed(_rolled_in(values))
         if dropped:
             ways, out_of = observed.chance(answers, dropped)
-            observed, answers = narrower, tuple([answers[place] for place in places])
+            observed, answers = narrower, tuple([answers[index] for index in indexes])
             weight, total = weight * ways, total * out_of
     mixer.add((values, observed, answers), weight, total)
 

@@ -57,10 +57,11 @@ _EXPLORED_PER_STEP = 16
 graph turns out to be finite after all."""
 
 _Stop: TypeAlias = "tuple[int, int | Tail]"
-"""The node at which the loop ends, and its steps, or 0 if nothing reads those."""
+"""The node at which the loop ends, and its number of steps, which is 0 if nothing reads that."""
 
 
 def loop(node: Loop, pools: ExactPools, parts: Sequence[Code]) -> Code:
+    """Returns the code of a `repeat` that rolls dice, given the code of its parts."""
     start, limit, *_ = parts
     outer = in_sequence(
         {v for part in node.parts[2:] for v in reads(part)}.difference(bound_by(node))
@@ -69,10 +70,12 @@ def loop(node: Loop, pools: ExactPools, parts: Sequence[Code]) -> Code:
     versions = Versions(node, names, outer, lambda by, *given: by.loop(node, *given), pools)
 
     def run(frame: Frame) -> Result:
+        """Evaluates the start and the limit, and solves the loop from there."""
         first, limits = as_odds(start(frame)), cast("Odds[int]", as_odds(limit(frame)))
         starts = first.then(lambda s: cast("Operands", s if node.pattern.unpacks else (s,)))
 
         def solve(shared: Shared) -> Result:
+            """Picks the method from the table above, and returns the odds of the loop's result."""
             visit = _Visit(shared, node, starts, pools)
             try:
                 if has_a_limit(node):
@@ -95,7 +98,7 @@ def loop(node: Loop, pools: ExactPools, parts: Sequence[Code]) -> Code:
 
 
 class TailCalls:
-    """The calls of a tail-recursive procedure, as the steps of a loop."""
+    """Solves a tail-recursive procedure as a loop, in which each call is a step."""
 
     def __init__(self, procedure: Procedure, pools: ExactPools) -> None:
         self._procedure, self._pools = procedure, pools
@@ -115,6 +118,7 @@ class TailCalls:
         )
 
     def lands_dice(self, first: Recipe) -> bool:
+        """Whether the graph would enumerate the hands of a pool that calls could leave lazy."""
         return self._versions.program(*self._inputs(first)).lands_dice
 
     def result(self, first: Recipe) -> Result:
@@ -128,7 +132,7 @@ class TailCalls:
 
 
 class _Visit:
-    """One use of a graph, from some starts."""
+    """A single use of a graph, which solves it from some starting states."""
 
     def __init__(
         self, shared: Shared, root: Node, starts: Odds[Operands], pools: ExactPools
@@ -140,7 +144,7 @@ class _Visit:
     def _begin(self, graph: Graph) -> None:
         self._graph, self._chain = graph, graph.chain
         self._original: Callable[[int], int] = lambda node: node
-        """Leads from a node of `_chain` to the same node of the graph."""
+        """Maps a node of `_chain` to the same node of the graph."""
         starts = self._starts
         if len(next(iter(starts.weights))) == 1:  # only a state that is not a list can hold dice
             starts = starts.then(lambda s: as_odds(graph.tables.landed(s[0])).then(lambda v: (v,)))
@@ -151,6 +155,10 @@ class _Visit:
         note(technique, max(self._graph.states - self._states_before, 0))
 
     def results(self, stops: Odds[_Stop], counted: Loop | None) -> Result:
+        """Turns the odds of where the loop stops into the odds of its result.
+
+        `counted` is the loop if its `yield` reads `steps`. That `yield` is then evaluated here.
+        """
         graph = self._graph
         if counted is None:
             return simplest(
@@ -173,6 +181,10 @@ class _Visit:
         return simplest(stops.then(result))
 
     def to_a_limit(self, limits: Odds[int], *, counts: bool) -> Odds[_Stop]:
+        """Walks the loop up to its limit, which may be random.
+
+        `counts` says to record the steps.
+        """
         tally, chain, shared = Tally(counts=counts), self._chain, self._shared
         # Recording a walk takes memory, which is worth it only for a loop that is used again.
         moments = (
@@ -189,7 +201,11 @@ class _Visit:
         return endings(self._chain).then(lambda node: (node, 0))
 
     def with_steps(self, *, wants_tails: bool) -> Odds[_Stop]:
-        """If the loop can go on for ever, what the walk leaves is a tail with exact moments."""
+        """Returns the odds of each end together with the number of steps to it.
+
+        If there is no bound on the steps, the walks that are not listed become tails with exact
+        moments.
+        """
         if stops := self._unless_finite(counts=True):
             return stops
         self._refuse_traps(chain := quotient(self._chain))
@@ -215,7 +231,7 @@ class _Visit:
         return None
 
     def _explore(self) -> None:
-        """Explores all of the graph, unless its states grow beyond a guess at their size."""
+        """Explores all of the graph, unless its states outgrow the guess in `finiteness.py`."""
         graph, pools, chain = self._graph, self._pools, self._chain
         given = [
             *[v for state in self._landed.weights for v in state],

@@ -1,4 +1,8 @@
-"""Exact figures about the odds of a recipe."""
+"""The built-in functions that give an exact statistic of a mechanic, such as `mean` and `chance`.
+
+Their result is an ordinary number that the program goes on to use, so it may not be approximate. If
+an open-ended mechanic has no exact statistic, that is an error.
+"""
 
 from __future__ import annotations
 
@@ -24,11 +28,14 @@ from oddsmith.pools.totals import odds_of
 T = TypeVar("T")
 _Work = Callable[[], Outcome]
 Measure = Callable[..., Value]
-"""From a way to work the recipe out, the recipe, and any further arguments."""
+"""Takes a function that evaluates the recipe, the recipe itself, and any further arguments."""
 
 
 def _moment(name: str, check: Callable[[Value], Amount], *, variance: bool = False) -> Measure:
+    """Returns the measure for a mean or a variance. `check` turns each outcome into a number."""
+
     def measure(work: _Work, recipe: Recipe) -> Value:
+        """Needs no tolerance, since the figure is exact only if the tail knows its own moments."""
         odds: Odds[Amount] = refined(
             lambda: odds_of(work()).then(check),
             Fraction(1),
@@ -51,7 +58,10 @@ def _moment(name: str, check: Callable[[Value], Amount], *, variance: bool = Fal
 
 
 def _quantile(work: _Work, recipe: Recipe, share: Value, name: str = "quantile") -> Value:
-    """The lowest outcome with that share at or below it, wherever the unresolved lies."""
+    """Returns the lowest outcome with this share of the probability at or below it.
+
+    The answer must be the same wherever the unresolved probability lies.
+    """
     if not isinstance(share := listed(share), int | Fraction) or not 0 <= share <= 1:
         raise EvaluationError(f"`quantile` needs a chance from 0 to 1, but got {described(share)}")
     odds = _followed(lambda: odds_of(work()).then(lambda value: number(value, f"`{name}`")))
@@ -70,7 +80,7 @@ def _quantile(work: _Work, recipe: Recipe, share: Value, name: str = "quantile")
 
 
 def _weights(name: str, work: _Work, recipe: Recipe) -> tuple[tuple[Value, int], ...]:
-    """Each outcome with its weight. Of equal outcomes, the first stands for all."""
+    """Returns each outcome with its weight. Equal outcomes, such as 1 and true, are merged."""
     odds = _followed(lambda: odds_of(work()))
     if _unlisted(odds):
         raise _unknown(name, recipe)
@@ -91,6 +101,10 @@ def _followed(work: Callable[[], Odds[T]]) -> Odds[T]:
 
 
 def _unknown(name: str, recipe: Recipe) -> Exception:
+    """Returns the exception for a statistic that cannot be had exactly.
+
+    If the cause may be a tail that the recipe captured, just this case is left unresolved.
+    """
     return Undecided() if any(map(_is_open, recipe.values)) else inexact(name)
 
 
@@ -100,7 +114,7 @@ def inexact(name: str) -> EvaluationError:
 
 
 def _is_open(value: Operand) -> bool:
-    """Whether a roll that is held as it lies may lie in a tail."""
+    """Whether the value holds an earlier roll that may have fallen in a tail."""
     if isinstance(value, Recipe):
         return any(map(_is_open, value.values))
     if not isinstance(value, LazyPool):

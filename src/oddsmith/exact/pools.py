@@ -1,4 +1,8 @@
-"""The back end's operations on pools and recipes, where results are odds."""
+"""The exact back end's operations on pools and recipes.
+
+Most methods only forward to the folder `pools/`. This class also holds what one evaluation shares:
+its cache, its open scopes and its graphs.
+"""
 
 from __future__ import annotations
 
@@ -45,6 +49,8 @@ _AIMS = {"maximize": 1, "minimize": -1}
 
 
 class ExactPools:
+    """Implements `core.backend.Pools`, and `GraphMaker` for loops and games."""
+
     throws = 0
 
     def __init__(self, compiler: Compiler) -> None:
@@ -72,10 +78,12 @@ class ExactPools:
         return self.dice(count, self.die_of(mechanic)) if count else EMPTY
 
     def die_of(self, mechanic: Recipe) -> Die:
-        def work_out() -> Die:
+        """Returns a die with the odds of the mechanic, as `N of mechanic` rolls it."""
+
+        def compute() -> Die:
             return Die.of(as_odds(self.outcome(mechanic)))
 
-        return self.cache.recall(("die", mechanic), work_out) if mechanic.is_plain else work_out()
+        return self.cache.recall(("die", mechanic), compute) if mechanic.is_plain else compute()
 
     def draw(self, count: int, cards: Pool) -> Pool | Odds[Pool]:
         return deals.draw(self.asker, count, cards)
@@ -97,7 +105,7 @@ class ExactPools:
         return self.compiler.follow(recipe, arguments)
 
     def outcome(self, recipe: Recipe, arguments: Operands = ()) -> Outcome:
-        """Of a recipe that is known to settle its result."""
+        """Like `follow`, for a recipe that is known to settle its result."""
         return cast("Outcome", self.compiler.follow(recipe, arguments))
 
     def to_keep(self, recipe: Recipe) -> Recipe:
@@ -111,18 +119,21 @@ class ExactPools:
             return self.game(recipe, _AIMS[statistic]).value
         recipe = without_plans(recipe)
 
-        def work_out() -> Value:
+        def compute() -> Value:
             return MEASURES[statistic](lambda: self.outcome(recipe), recipe, *settings)
 
         key = statistic, recipe, settings
-        return self.cache.recall(key, work_out) if recipe.is_plain else work_out()
+        return self.cache.recall(key, compute) if recipe.is_plain else compute()
 
     def best(self, game: Recipe) -> Result:
         solved = self.game(game, 1, is_played=True)
         return self.cache.recall(("best", solved), lambda: odds_of(solved))
 
     def game(self, recipe: Recipe, aim: int, is_played: bool = False) -> Game:
-        """Both sides see the dice that it holds."""
+        """Returns the solved game. Both sides see the faces of any dice that the recipe captured.
+
+        `aim` is 1 to maximize or -1 to minimize. `is_played` says that its outcomes are wanted too.
+        """
         plain = self.to_keep(recipe)
 
         def solve() -> Game:
@@ -146,6 +157,7 @@ class ExactPools:
         return Graph(program, outer, self.compiler, self.asker, keeps_origins=keeps)
 
     def settle_each(self, result: Result) -> Result:
+        """Like `settle`, for a result that may be odds of pools."""
         if not isinstance(result, Odds):
             return settle(self, result)
         if not _has_pools(result):
@@ -153,6 +165,7 @@ class ExactPools:
         return _rolled_count(result) or result.then(lambda value: settle(self, value))
 
     def total_each_early(self, result: Result) -> Result:
+        """Like `total_early`, for a result that may be odds of pools."""
         if not isinstance(result, Odds):
             return total_early(self, result)
         if not _has_pools(result):
@@ -165,7 +178,7 @@ class ExactPools:
         return result.then(lambda value: total_early(self, value))
 
     def looked_at(self, values: Operands) -> Operands:
-        """For values that variables hold, so that their dice have been rolled."""
+        """Replaces each lazy pool by its hand in the current case. None of them may be fresh."""
         return tuple([self._looked_at(value) for value in values])
 
     def _looked_at(self, value: Operand) -> Operand:
@@ -183,7 +196,10 @@ def _has_pools(odds: Odds[Operand]) -> bool:
 
 
 def _rolled_count(pools: Odds[Operand]) -> Odds[Value] | None:
-    """The total of a rolled number of like dice."""
+    """Returns the odds of the total for a roll such as `(d4)d6`, or None for any other pools.
+
+    All the pools must be dice of one type, which differ only in their number.
+    """
     counts: dict[int | Tail, int] = {}
     dice: set[Die] = set()
     for pool, weight in pools.weights.items():

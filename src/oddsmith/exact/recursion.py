@@ -1,7 +1,9 @@
-"""Recursion that rolls dice, which need not have a last call.
+"""Evaluates a recursive `def` that rolls dice, and whose calls may therefore never end.
 
-Tail calls are the moves of a graph. Other calls are followed to their end if they have one, and
-otherwise tried again with more and more fuel.
+There are three ways. If every call is a tail call, the `def` is solved as a loop. Otherwise its
+calls are followed to their end, with a cache. If that goes too deep, as it does for `def f = if d6
+== 6 then f + f else 1`, the calls are given *fuel*, which limits their depth. The fuel is raised
+until little enough probability runs out of it.
 """
 
 from __future__ import annotations
@@ -13,7 +15,7 @@ from math import lcm
 from oddsmith.accounts import note
 from oddsmith.core.backend import Invoke
 from oddsmith.core.compiler import Compiler
-from oddsmith.core.ir import Operand, Operands, Plan, Procedure, Recipe, Result, are_plain
+from oddsmith.core.ir import Operand, Operands, Procedure, Recipe, RecursionPlan, Result, are_plain
 from oddsmith.core.stack import TooDeep, too_deep
 from oddsmith.core.tail_calls import is_tail_recursive
 from oddsmith.errors import LimitError
@@ -29,15 +31,18 @@ from oddsmith.maths.precision import Undecided, circumstances, precision
 from oddsmith.maths.tail import Tail
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import LazyPool, leaves_of
-from oddsmith.pools.costs import TO_CALL, have_few_hands
+from oddsmith.pools.costs import MAX_HANDS_FOR_A_CALL, have_few_hands
 
 _LONGEST_BITS = 4096
+"""Once a denominator has more bits than this, exact weights cost too much, and rounding begins."""
 _LEAST_BITS_FOR_A_MEAN = 30
+"""The least precision to which calls are followed when only their mean is wanted."""
 _SPARE_BITS = 61
+"""Rounded weights keep this many extra bits, so that rounding loses far less than the tolerance."""
 
 
 class Recursion:
-    """The calls of one recursive procedure."""
+    """Makes the calls of one recursive procedure. `invoke` is the way in."""
 
     def __init__(
         self, procedure: Procedure, enter: Invoke, compiler: Compiler, pools: ExactPools
@@ -50,6 +55,7 @@ class Recursion:
         self._roundings: dict[Hashable, Rounding] = {}
 
     def invoke(self, values: Operands) -> Result:
+        """Makes a call as its plan says. A call from outside the recursion has no plan yet."""
         plan = values[len(self._procedure.parameters) - 1]
         if isinstance(plan, Instead):
             precision().fall_short()
@@ -65,6 +71,7 @@ class Recursion:
             return self._compiler.cache.recall(first, lambda: self._outermost(first))
 
     def _one_call(self, values: Operands) -> Result:
+        """Runs the body once, and burns one unit of fuel if the call has any."""
         note("recursion", 1, self._procedure.body.span)
         fuel = values[len(self._procedure.parameters) - 1]
         if not isinstance(fuel, Fuel):
@@ -83,13 +90,17 @@ class Recursion:
         return simplest(result) if isinstance(result, Odds) else result
 
     def _small_pools_looked_at(self, values: Operands) -> Operands:
-        """So that calls with the same dice are seen to be the same."""
+        """Turns small pools into hands, so that calls with the same faces share a cached result."""
         pools = [value for value in values if isinstance(value, LazyPool)]
-        few = have_few_hands([leaf for pool in pools for leaf in leaves_of(pool)], TO_CALL)
+        few = have_few_hands(
+            [leaf for pool in pools for leaf in leaves_of(pool)], MAX_HANDS_FOR_A_CALL
+        )
         return self._pools.looked_at(values) if pools and few else values
 
     def _outermost(self, first: Recipe) -> Result:
-        def planned(call: Recipe, plan: Plan) -> Result:
+        """Picks the way to evaluate a call from outside the recursion, and returns its result."""
+
+        def planned(call: Recipe, plan: RecursionPlan) -> Result:
             return self._compiler.invoker(call.procedure)(with_plan(call, plan))
 
         def followed(call: Recipe) -> Odds[Operand]:
@@ -112,6 +123,7 @@ class Recursion:
 
 
 def _with_fuel(call: Callable[[Fuel], Result], rounding: Rounding) -> Odds[Operand]:
+    """Repeats the call with more and more fuel, until little enough is left unresolved."""
     attempt, deepest = precision(), budget().limits.call_depth
     bits = attempt.bits if attempt.wants_variance else max(attempt.bits, _LEAST_BITS_FOR_A_MEAN)
     fuel, left, total = 1, 1, 1
@@ -134,8 +146,10 @@ def _with_fuel(call: Callable[[Fuel], Result], rounding: Rounding) -> Odds[Opera
 
 
 def _pruned(odds: Odds[Operand], rounding: Rounding) -> Odds[Operand]:
-    """Calls that branch square their denominator at each depth. Those are rounded down to a
-    fixed one, and what that takes off counts as unresolved."""
+    """Rounds the weights down once they are very long. What is rounded off counts as unresolved.
+
+    A call that makes two further calls squares its denominator at each depth, so this cannot wait.
+    """
     if odds.mass == odds.total:
         return odds
     rounding.has_begun |= odds.total.bit_length() > _LONGEST_BITS
@@ -148,7 +162,10 @@ def _pruned(odds: Odds[Operand], rounding: Rounding) -> Odds[Operand]:
 
 
 def _best_of(odds: Odds[Operand], earlier: Odds[Operand]) -> Odds[Operand]:
-    """Both are lower bounds, and rounding must not take back what a looser run would report."""
+    """Returns the larger weight of each outcome, from rounded odds and earlier exact ones.
+
+    Both are lower bounds, and rounding must not take back what a looser tolerance would report.
+    """
     if odds is earlier or Tail in odds.kinds:
         return odds
     total = lcm(odds.total, earlier.total)

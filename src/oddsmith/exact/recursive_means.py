@@ -1,4 +1,10 @@
-"""The exact mean of endless recursion, where a result is linear in the calls that it makes."""
+"""Finds the exact mean of an endless recursion, if each result is linear in the calls that it
+makes.
+
+Take `def f = if d6 == 6 then f + f else 1`. Its body is run once, with an unknown `m` in place of
+the mean of each recursive call. That gives the equation m = 2m/6 + 5/6, and so m = 5/4. In general
+there is one equation for each distinct call.
+"""
 
 from __future__ import annotations
 
@@ -22,13 +28,14 @@ from oddsmith.solve.elimination import TooLarge, solve_linear
 
 
 class _Equation(NamedTuple):
-    """One call's mean, in terms of those of others."""
+    """The mean of one call, as a linear function of the means of the calls that it makes."""
 
     mean: Affine
     may_cancel: bool
-    """Whether one call may be both added and taken away, so that its size is overstated."""
+    """Whether some call is both added and subtracted, so that the size of its factor is overstated.
+    """
     value: Number | None
-    """Its result, if that is certain."""
+    """The call's result, if that is certain."""
 
 
 def with_exact_mean(
@@ -37,7 +44,10 @@ def with_exact_mean(
     compiler: Compiler,
     followed: Callable[[Recipe], Odds[Operand]],
 ) -> Odds[Operand]:
-    """The odds with all that they do not list as one tail, if the mean of that can be found."""
+    """Returns the odds with all unlisted probability in one tail, if that tail's mean can be found.
+
+    `first` is the call that has these odds, and `followed` computes the odds of any other call.
+    """
     listed = odds.split_tails()[0]
     left = odds.total - listed.mass
     if not left or Truth in listed.kinds or (numbers := amounts(listed)) is None:
@@ -68,6 +78,7 @@ def with_exact_mean(
 
 
 def _converge(equations: Mapping[Recipe, _Equation]) -> bool:
+    """Whether the means are finite, even if every term counts with its absolute size."""
     sizes = [{term.unknown: term.size for term in e.mean.terms} for e in equations.values()]
     return solve_linear(sizes, [0] * len(sizes)) is not None
 
@@ -83,7 +94,10 @@ def _constants(
     compiler: Compiler,
     followed: Callable[[Recipe], Odds[Operand]],
 ) -> dict[Recipe, Number]:
-    """The calls that are seen to give one number, and are sure to if the calls within them do."""
+    """Returns the calls that always give one number.
+
+    Each is first seen to give only that number, and is then proved to if the calls within it do.
+    """
     seen = {call: list(followed(call).weights) for call in equations}
     constants = {
         c: v[0] for c, v in seen.items() if len(v) == 1 and isinstance(v[0], int | Fraction)
@@ -99,7 +113,10 @@ def _constants(
 def _equations(
     first: Recipe, compiler: Compiler, constants: Mapping[Recipe, Number]
 ) -> dict[Recipe, _Equation] | None:
-    """For each distinct call, numbered in order. None if a result is not linear."""
+    """Returns the equation of each call that `first` leads to, or None if one is not linear.
+
+    The unknowns are numbered in the order of the keys. A call in `constants` gets no unknown.
+    """
     calls, numbers = [first], {first: 0}
 
     def unknown(call: Recipe) -> Operand:

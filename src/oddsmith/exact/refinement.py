@@ -1,4 +1,9 @@
-"""Tries a mechanic at higher and higher precision, until little enough is left unresolved."""
+"""Evaluates a mechanic at higher and higher precision, until little enough is left unresolved.
+
+A precision of `n` bits lets each endless part, such as one exploding die, leave about 2^-n of its
+probability unlisted. Those amounts add up, and a `given` can magnify them, so the first precision
+may not meet the tolerance.
+"""
 
 from __future__ import annotations
 
@@ -18,11 +23,16 @@ from oddsmith.source import Span
 T = TypeVar("T")
 
 _MOST_BITS = 10_000
+"""How far the precision may rise above its start before the mechanic is given up."""
 _SPARE_BITS = 4
+"""The first attempt has this many bits more than the tolerance, so that it is usually the last."""
 
 
-def _rungs(first: int) -> Iterator[int]:
-    """The same for every tolerance, so that a tighter one never follows less."""
+def _precisions(first: int) -> Iterator[int]:
+    """Yields the precisions to try, from `first` up.
+
+    They come from one fixed sequence, so a tighter tolerance never follows less than a looser one.
+    """
     bits = 4
     while bits < first + _MOST_BITS:
         if bits >= first:
@@ -30,13 +40,13 @@ def _rungs(first: int) -> Iterator[int]:
         bits += max(10, bits // 2) if bits > 40 else 10
 
 
-def _first_rung(tolerance: Fraction) -> int:
+def _first_precision(tolerance: Fraction) -> int:
     return (tolerance.denominator // tolerance.numerator - 1).bit_length() + _SPARE_BITS
 
 
 def tighter_tolerances(tolerance: Fraction) -> Iterator[Fraction]:
-    """A tolerance for each precision above the one at which this tolerance starts."""
-    for bits in islice(_rungs(_first_rung(tolerance)), 1, None):
+    """Yields a tolerance for each precision above the one at which this tolerance starts."""
+    for bits in islice(_precisions(_first_precision(tolerance)), 1, None):
         yield Fraction(1, 1 << bits - _SPARE_BITS)
 
 
@@ -47,11 +57,15 @@ def refined(
     *,
     variance: bool = True,
 ) -> Odds[T]:
-    """Go on beyond the tolerance if a tail's bound is on its way to settling a comparison."""
+    """Returns the odds from `work` at a precision where `unresolved` of them is within tolerance.
+
+    It goes on beyond that while a tail's bound is approaching the number that it is compared with.
+    So `d6! >= 200` ends up exact. `variance` says whether tails should carry their variances.
+    """
     enough: Odds[T] | None = None
     left: Fraction | None = None
     last_bits, last_gap = 0, Fraction(0)
-    for bits in _rungs(_first_rung(tolerance)):
+    for bits in _precisions(_first_precision(tolerance)):
         try:
             with using(Precision(bits, wants_variance=variance)) as attempt:
                 odds = _attempt(work)
@@ -85,7 +99,10 @@ def _attempt(work: Callable[[], T | Odds[T]]) -> Odds[T]:
 
 
 def accepted(odds: Odds[Operand], given: Span | None) -> Odds[Operand]:
-    """Without the cases that a `given` rejects. Those that are unresolved count as if it held."""
+    """Returns the odds without the cases that a `given` rejects.
+
+    Unresolved cases count as if the condition held in them.
+    """
     if given is None or Marker.REJECTED not in odds.weights:
         return odds
     weights = dict(odds.weights)
@@ -95,7 +112,9 @@ def accepted(odds: Odds[Operand], given: Span | None) -> Odds[Operand]:
 
 
 def still_unresolved(error: LimitError, left: tuple[int, int] | None) -> LimitError:
-    """Add to the error how much probability had not been followed to its end."""
+    """Adds to the error how much probability was `left`, as a weight and a total, and
+    returns it.
+    """
     if left and left[0] and "unresolved" not in error.message:
         shift = max(left[0].bit_length() - 64, 0)
         chance = Context(3, ROUND_HALF_EVEN, traps=[]).divide(left[0] >> shift, left[1] >> shift)

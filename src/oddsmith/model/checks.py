@@ -1,4 +1,8 @@
-"""Each function takes any value, and gives it back as the kind that a place needs, or refuses."""
+"""The language's type checks, which happen at run time.
+
+Each function takes any value. It returns that value as the type that is needed, or raises an error
+that says what was found. A `role` names the place in that error, as in "the number of sides".
+"""
 
 from __future__ import annotations
 
@@ -18,6 +22,7 @@ from oddsmith.model.values import NUMBERS, RecipeField, StatBlock, Truth, Value,
 
 _FLAT = NUMBERS | {str}
 _SURELY_SHORT = 100
+"""A list of flat lists with at most this many items in all skips the slower check of its size."""
 
 
 def truth(value: Value) -> Truth:
@@ -36,6 +41,7 @@ def number(value: Value, role: str) -> Amount:
 
 
 def whole(value: Value, role: str, least: int | None = None) -> int:
+    """Returns the value as an `int`, which must be at least `least` if that is given."""
     if not isinstance(value, int):
         if isinstance(value, Tail):
             raise Undecided
@@ -55,14 +61,14 @@ def items_of(value: Value, role: str) -> Values:
 
 
 def listed(value: Value) -> Value:
-    """The value, which must be a particular one and not a tail."""
+    """Returns the value if it is one particular outcome. For a tail, raises `Undecided`."""
     if type(value) is Tail:
         raise Undecided
     return value
 
 
 def as_list(items: Iterable[Value]) -> Values:
-    """Settled values as a list, which may be neither too long nor too deep."""
+    """Returns settled values as a list, after checking that it is neither too long nor too deep."""
     result = tuple(items)
     for item in result:
         if type(item) is not int and type(item) not in _FLAT:
@@ -74,6 +80,7 @@ def as_list(items: Iterable[Value]) -> Values:
 
 
 def _check_nested(items: Values) -> None:
+    """Checks the size and depth of a nested list, one level at a time. It may not hold a tail."""
     level, size = list[object](items), len(items)
     # Lists are hashed and compared by recursion in C, where no limit can be raised.
     for _ in range(budget().limits.nesting // 10 + 1):
@@ -104,5 +111,6 @@ def _parts_of(item: object) -> Collection[object]:
 
 
 def unranked(value: Value, role: str) -> EvaluationError:
+    """Returns the error for ranking a record, since records are not higher or lower than others."""
     hint = "Compare one of its fields, as in `r.hits`."
     return EvaluationError(f"{role} needs a rank, and {described(value)} has none", hint=hint)

@@ -1,4 +1,8 @@
-"""Tests on a face, and the choice of the narrowest rule."""
+"""The tests that a face can pass, such as `>=5` or `1..3`, and the choice among several rules.
+
+In `count >=6 as 1, >=10 as 2`, a 10 passes both tests. The narrowest test wins, which is the one
+whose values all pass the other too. `Chooser` applies that rule, and refuses a tie.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +24,7 @@ from oddsmith.source import Span
 
 @never_a_list
 class Beyond(NamedTuple):
-    """The numbers above (`direction` 1) or below (-1) a bound."""
+    """A test for the numbers above a bound, if `direction` is 1, or below it, if that is -1."""
 
     bound: Amount
     direction: int
@@ -41,7 +45,7 @@ class Beyond(NamedTuple):
 
 
 class Interval(NamedTuple):
-    """All numbers from `low` to `high`, with both ends."""
+    """All numbers from `low` to `high`, including both ends."""
 
     low: Number
     high: Number
@@ -53,15 +57,18 @@ class Interval(NamedTuple):
 
 @never_a_list
 class Among(NamedTuple):
-    """Some values, each in its canonical form, and the intervals of any ranges in the test.
+    """A test for one of some values, or for a number within one of some ranges.
 
-    The whole numbers of an interval are also `members`, so only a fraction is sought in the
-    intervals. For `[1..3, 9]` the members are 1, 2, 3 and 9, and the one interval is 1 to 3.
+    The `members` are in their canonical form. The whole numbers of an interval are also `members`,
+    so only a fraction is sought in the intervals. For `[1..3, 9]` the members are 1, 2, 3 and 9,
+    and the one interval is 1 to 3.
     """
 
     members: frozenset[Value] | range
     bare_list: Span | None = None
-    """Where the members were written as a list of non-lists, with no sign."""
+    """The test's span, if it is a flat list with no `==`. That is ambiguous for a face that is a
+    list.
+    """
     intervals: tuple[Interval, ...] = ()
 
     @property
@@ -73,6 +80,7 @@ class Among(NamedTuple):
         return [*self.members, *ends]
 
     def passes(self, face: Value) -> bool:
+        """Whether the face passes. A tail can be judged only if it lies beyond all the members."""
         if type(face) is int or type(face) is str:
             return face in self.members if type(self.members) is frozenset else self.contains(face)
         if isinstance(face, Tail):
@@ -99,6 +107,8 @@ class Among(NamedTuple):
 
 @never_a_list
 class Except(NamedTuple):
+    """A test that passes exactly what another test fails."""
+
     test: Condition
 
     def passes(self, face: Value) -> bool:
@@ -113,7 +123,7 @@ def among(values: Iterable[Value], bare_list: Span | None = None) -> Among:
 
 
 def between(low: Value, high: Value) -> Among:
-    """The test `low..high`. The ends need not be whole, and a backwards range passes nothing."""
+    """Returns the test `low..high`. The ends need not be whole, and a backwards range is empty."""
     start, end = _end(low, "the start of a range"), _end(high, "the end of a range")
     intervals = (Interval(start, end),) if start <= end else ()
     return Among(range(ceil(start), floor(end) + 1), None, intervals)
@@ -126,9 +136,9 @@ def _end(value: Value, role: str) -> Number:
 
 
 def any_of(parts: Sequence[Among], written: Span | None) -> Among:
-    """The test that a value passes if it passes one of the parts, as for the list `[1..3, 9]`.
+    """Returns the test that passes whatever one of the parts passes, as for the list `[1..3, 9]`.
 
-    `written` is the list's place in the text, if it is the bare test of a clause.
+    `written` is the list's span, if it is the test of a clause and has no `==` before it.
     """
     members: set[Value] = set()
     for own in [part.members for part in parts]:
@@ -148,6 +158,7 @@ def opposite(test: Condition) -> Condition:
 
 
 def signed(sign: str, operand: Value) -> Condition:
+    """Returns the test for a sign and its operand, such as `>=` and 5."""
     if sign[0] in "<>":
         return Beyond(number(operand, f"`{sign}`"), 1 if sign[0] == ">" else -1, "=" in sign)
     return Except(equal_to(operand)) if sign == "!=" else equal_to(operand)
@@ -182,10 +193,10 @@ def _covers(test: Among, interval: Interval) -> bool:
 
 
 def _as_compared(value: Value, tests: Sequence[Condition]) -> Sequence[Condition]:
-    """The tests that a value has passed, in the form in which the narrowest is found.
+    """Returns the tests that a value has passed, in the form in which the narrowest is found.
 
-    A whole value sees a range with whole ends as the list of its whole numbers. So for the
-    value 1, the test `1..2` is narrower than `[1, 2, 3]`, although only the range passes 1.5.
+    A whole value sees a range with whole ends as the list of its whole numbers. So for the value 1,
+    the test `1..2` is narrower than `[1, 2, 3]`, although only the range passes 1.5.
     """
     intervals = [each for test in tests if isinstance(test, Among) for each in test.intervals]
     if type(value) is Fraction or not all(each.has_whole_ends for each in intervals):
@@ -194,7 +205,10 @@ def _as_compared(value: Value, tests: Sequence[Condition]) -> Sequence[Condition
 
 
 class RuleText(NamedTuple):
-    """What the choice of a rule needs to know about how its test was written."""
+    """How a rule's test was written.
+
+    A later rule that uses a name may not silently override an earlier one that is a plain number.
+    """
 
     span: Span
     uses_name: bool
@@ -202,7 +216,7 @@ class RuleText(NamedTuple):
 
 
 class Chooser:
-    """Finds the rule for a value. A test of None is `other`."""
+    """Picks the rule of a `count` or a `match` that applies to a value. None stands for `other`."""
 
     def __init__(self, tests: tuple[Condition | None, ...], texts: Sequence[RuleText]) -> None:
         self.tests = tests
@@ -218,12 +232,15 @@ class Chooser:
         return type(other) is Chooser and (self.tests, self._texts) == (other.tests, other._texts)
 
     def choose(self, value: Value) -> int | None:
+        """Returns the index of the narrowest rule that the value passes, or None if it
+        passes none.
+        """
         matching = [(i, test) for i, test in self._tested if test.passes(value)]
         if len(matching) < 2:
             return matching[0][0] if matching else self._other
         tick()
-        places, tests = zip(*matching, strict=True)
-        matching = list(zip(places, _as_compared(value, tests), strict=True))
+        indexes, tests = zip(*matching, strict=True)
+        matching = list(zip(indexes, _as_compared(value, tests), strict=True))
         winner, narrowest = matching[0]
         for i, test in matching[1:]:
             if inside(test, narrowest):

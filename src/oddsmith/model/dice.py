@@ -1,4 +1,4 @@
-"""One die: its faces and their weights."""
+"""`Die`, which has faces and their weights, and the functions that build dice and decks."""
 
 from __future__ import annotations
 
@@ -19,21 +19,30 @@ from oddsmith.model.value_text import described, quoted
 from oddsmith.model.values import SortKey, Value, Values, in_order, order
 
 _MOST_SLOTS = 1_000
+"""The largest total weight for which `Die.slots` is built. It makes rolls quicker, but takes
+memory.
+"""
 
 
 class Origin(Hashable, Protocol):
-    """What a landed die was rolled from, and would be rolled from again."""
+    """The die that a landed face came from, and that a reroll or an explosion would roll again."""
 
     @property
     def die(self) -> Die: ...
 
     @property
     def kind(self) -> Origin | None:
-        """The same for like dice, even where each has a story of its own. A card has none."""
+        """An origin that is equal for all dice of one type, or None if it cannot be rerolled.
+
+        In a story, each die has an origin of its own, which records what happened to it.
+        """
 
 
 class Die:
-    """Faces in ascending order. A fair die has no `weights`, and may be too large to list."""
+    """A die, with its faces in ascending order.
+
+    A fair die has None for `weights`. Its `faces` can then be a `range` that is too large to list.
+    """
 
     def __init__(self, faces: Sequence[Value], weights: tuple[int, ...] | None, total: int) -> None:
         self.faces = faces
@@ -44,6 +53,7 @@ class Die:
 
     @staticmethod
     def of(odds: Odds[Value]) -> Die:
+        """Returns the die with these odds, in a normal form, so that equal odds give equal dice."""
         odds = odds.with_one_tail().reduced()
         faces = in_order(odds.weights)
         if len(faces) != odds.total:
@@ -72,7 +82,10 @@ class Die:
 
     @cached_property
     def slots(self) -> Sequence[Value] | None:
-        """The faces of a fair die with the same odds, if there is a small one."""
+        """The faces of a fair die with the same odds, or None if that would be too large.
+
+        A die with the weights `{1: 2, 6: 1}` has the slots `[1, 1, 6]`.
+        """
         if self.weights is None:
             return None if Tail in self.kinds else self.faces
         if self.open_ended or self.total > _MOST_SLOTS:
@@ -92,21 +105,27 @@ class Die:
 
     @cached_property
     def open_ended(self) -> bool:
+        """Whether some of the die's probability is in a tail, or is unresolved."""
         return Tail in self.kinds or (self.weights is not None and sum(self.weights) != self.total)
 
     @cached_property
     def precedence(self) -> SortKey:
-        """Among equal faces, the die for which this is higher stays, and is rerolled first."""
+        """The key that breaks ties between equal faces of different dice, which is mainly the mean.
+
+        The die with the higher key is the one that is kept, and the one that is rerolled first.
+        """
         weights = self.odds.weights.items()
         mean = Fraction(weighted_sum([(_worth(face), w) for face, w in weights]), self.total)
         return mean, *[(order(face), Fraction(w, self.total)) for face, w in reversed(weights)]
 
     def always(self, test: Condition) -> bool:
+        """Whether every face is certain to pass the test."""
         if isinstance(self.faces, range):
             return inside(Among(self.faces), test)
         return not self.open_ended and all(map(test.passes, self.faces))
 
     def highest_face(self) -> Condition:
+        """Returns the test on which the shorthand `!` explodes this die."""
         if self.open_ended:
             hint = "Say on what it explodes, as in `explode >=6`."
             raise EvaluationError("this die has no highest face for `!` to explode on", hint=hint)
@@ -120,6 +139,7 @@ def _worth(face: Value) -> Number:
 
 
 def rollable(origin: Origin | None) -> Origin:
+    """Returns the kind of die to roll again, or raises an error if the face was not from a die."""
     if origin is None or origin.kind is None:
         raise EvaluationError("cards and the items of a list cannot be rolled again")
     return origin.kind
@@ -135,6 +155,7 @@ def too_few_cards(count: int, cards: int) -> EvaluationError:
 
 
 def sided_die(sides: Value) -> Die:
+    """Returns the die `d(sides)`, where `sides` is a number of sides or a list of faces."""
     if isinstance(sides, tuple):
         return own_die([(face, 1) for face in sides])
     count = whole(sides, "the number of sides", 1)
@@ -142,6 +163,7 @@ def sided_die(sides: Value) -> Die:
 
 
 def own_die(faces: Sequence[tuple[Value, Value]]) -> Die:
+    """Returns the die `d{...}` from pairs of a face and its weight, which may be a fraction."""
     as_list([face for face, _ in faces])
     shares = [(face, _weight(weight)) for face, weight in faces]
     scale = common_denominator(weight for _, weight in shares)
@@ -161,6 +183,7 @@ def _weight(weight: Value) -> Number:
 
 
 def deck(cards: Iterable[tuple[Value, Value]]) -> Values:
+    """Returns the list `deck{...}` from pairs of a card and its number of copies."""
     pile: list[Value] = []
     for card, copies in cards:
         count = whole(copies, "the number of copies", 0)

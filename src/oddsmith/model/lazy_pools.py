@@ -1,4 +1,15 @@
-"""A lazy pool is how some dice were made, kept until a question is asked about them."""
+"""Lazy pools, which describe how some dice were made, without saying what they show.
+
+The exact back end never lists the rolls of `4d6 keep highest 3`. It builds a small tree,
+
+    Ranked(Batch(d6, 4), Ranks("highest", 3))
+
+and only when the program asks a question, such as the total, does `pools/` pick a way to answer it.
+
+A `Batch` is *fresh*: each question about it is about a new, independent roll. Once a name holds the
+dice, the batch becomes a `Rolled`, and all questions about it are about the same roll. Build pools
+with `pool_constructors.py`, which keeps them in a normal form.
+"""
 
 from __future__ import annotations
 
@@ -16,24 +27,27 @@ from oddsmith.model.questions import Answer, Question
 from oddsmith.model.values import Value
 
 COUNTLESS = 10**9
+"""Stands for a number of hands that is too large to enumerate, or is not known."""
 _NONE: frozenset[Rolled] = frozenset()
 
 
 class LazyPool:
-    """Immutable, and equal to another that was made in the same way."""
+    """The base class of lazy pools, which are immutable and are equal if they were built alike."""
 
     def __init__(self, parts: tuple[Pool, ...], *details: Hashable) -> None:
+        """`parts` are the pools that this one is made from, and `details` all else that it has."""
         self.parts = parts
         self._details = type(self), len(parts), details
         self._hash = hash((parts, self._details))
         self.size: int | None = None
-        """The number of dice, if it is certain."""
+        """The number of dice, or None if that depends on what they show."""
         self.fresh = False
-        """Whether it has dice that are rolled anew each time it is asked something."""
+        """Whether the pool has dice that are rolled anew for each question."""
         self.rolled = _NONE
-        """Its dice that have been rolled, and so give every question the same answer."""
+        """The batches in the pool that a name holds, and that all questions therefore share."""
         self.level = -1
-        """The level of the innermost scope that has rolled any of them."""
+        """The level of the innermost scope that owns any of those batches, or -1 if there are none.
+        """
         self.leaves = 0 if parts else 1
         for part in parts:
             if isinstance(part, LazyPool):
@@ -50,6 +64,7 @@ class LazyPool:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
+        """Compares the two trees with a loop, since they can be very deep."""
         if not isinstance(other, LazyPool) or self._details != other._details:
             return False
         if all(map(is_, self.parts, other.parts)):
@@ -71,31 +86,37 @@ class LazyPool:
 Pool: TypeAlias = Hand | LazyPool
 POOLS = (Hand, LazyPool)
 Inquiry: TypeAlias = tuple[LazyPool, Question]
+"""A question about one particular pool."""
 Answers: TypeAlias = "tuple[Answer, ...]"
 
 
 class Batch(LazyPool):
-    """Like dice. `die` has the odds of each, which rerolls may have made unlike its `origin`."""
+    """`count` dice of one type.
+
+    `die` has the odds of each. After a reroll, those differ from the odds of their `origin`.
+    """
 
     def __init__(self, die: Die, count: int, origin: Origin | None, *, drawn: bool = False) -> None:
         super().__init__((), die, count, origin, drawn)
         self.die, self.count, self.origin = die, count, origin
         self.drawn = drawn
-        """The die's weights are numbers of cards, drawn without replacement."""
+        """Whether these are cards, drawn without replacement. The die's weights count the deck."""
         self.size, self.fresh = count, True
 
     @property
     def hands(self) -> int:
-        """In how many ways, at most, the dice can fall."""
+        """An upper bound on the number of different hands that the dice can show."""
         faces = self.die.total if self.die.weights is None else len(self.die.faces)
         fewer, more = sorted((self.count, max(faces - 1, 0)))
         return comb(fewer + more, fewer) if fewer < 40 and more < COUNTLESS else COUNTLESS
 
 
 class Rolled(LazyPool):
-    """A batch that has been rolled. Its `era` is how much its scope had observed by then.
+    """A batch that a name holds, so that it is one particular roll.
 
-    A hand of a deal comes `after` another, and its `rolled` has all the hands up to it.
+    `level` is that of the scope that owns it, and `label` tells it from equal batches there. `era`
+    is how many answers that scope had when it was rolled. If it is drawn from what an earlier draw
+    left of a deck, it comes `after` that one, and its `rolled` includes all the draws up to it.
     """
 
     def __init__(
@@ -104,17 +125,20 @@ class Rolled(LazyPool):
         super().__init__((), batch, level, label, era, after)
         self.batch, self.level, self.era, self.after = batch, level, era, after
         self.earlier: tuple[Rolled, ...] = (*after.earlier, after) if after else ()
-        """The hands of its deal that came before it, in order."""
+        """The earlier draws from the same deck, in order."""
         self.size, self.rolled = batch.count, frozenset([self, *self.earlier])
 
     @property
     def cards_left(self) -> int:
-        """Of a draw: how many cards there were to draw from."""
+        """For a draw, how many cards there were to draw from."""
         return self.batch.die.total - sum([hand.batch.count for hand in self.earlier])
 
 
 class Dealt(LazyPool):
-    """A fresh draw from the cards that a deal has left. Seen alone, it has the odds of `batch`."""
+    """A fresh draw from the cards that earlier draws have left.
+
+    Alone, it has the odds of `batch`.
+    """
 
     def __init__(self, cards: Pool, batch: Batch) -> None:
         super().__init__((cards,), batch)
@@ -123,7 +147,7 @@ class Dealt(LazyPool):
 
 
 class Exploded(LazyPool):
-    """`count` plain rolls of a die, and all that they lead to."""
+    """`count` rolls of a die, together with all the extra dice that their explosions add."""
 
     def __init__(self, origin: Origin, count: int, test: Condition, depth: int | None) -> None:
         super().__init__((), origin, count, test, depth)
@@ -132,7 +156,7 @@ class Exploded(LazyPool):
 
 
 class Uncounted(LazyPool):
-    """Like dice, too many to follow: their number is a tail."""
+    """Dice of one type whose number is a tail, as in the unlisted cases of an explosion."""
 
     def __init__(self, die: Die, count: Tail, origin: Origin | None) -> None:
         super().__init__((), die, count, origin)
@@ -140,7 +164,7 @@ class Uncounted(LazyPool):
 
 
 class Join(LazyPool):
-    """The dice of all its parts, which are called its terms."""
+    """The dice of all its parts together. The parts of a join are called its *terms*."""
 
     def __init__(self, parts: tuple[Pool, ...]) -> None:
         super().__init__(parts)
@@ -149,12 +173,16 @@ class Join(LazyPool):
 
 
 class Passing(LazyPool):
+    """The dice of a pool that pass a test."""
+
     def __init__(self, pool: Pool, test: Condition) -> None:
         super().__init__((pool,), test)
         self.test = test
 
 
 class Ranked(LazyPool):
+    """The dice of a pool that are selected by rank, such as its highest three."""
+
     def __init__(self, pool: Pool, ranks: Ranks) -> None:
         super().__init__((pool,), ranks)
         self.ranks = ranks
@@ -162,10 +190,14 @@ class Ranked(LazyPool):
 
 
 class Unique(LazyPool):
+    """The pool with one die left for each of its different faces."""
+
     pass
 
 
 class Without(LazyPool):
+    """The first pool, less one die of an equal face for each die of the second."""
+
     pass
 
 
@@ -174,9 +206,11 @@ class Beaten(LazyPool):
 
 
 class Conditioned(LazyPool):
-    """A pool that has left the scope that rolled its dice, with what was observed there.
+    """A pool that has left the scope that rolled its dice, with what was observed of them there.
 
-    It is fresh again: one roll, on the condition that the inquiries have these answers.
+    For example, `{ let r = 20d6; if r count 6 > 2 then r else 0 }` can give 20 dice that are known
+    to have three sixes. Such a pool is fresh again. It is one roll, on the condition that the
+    `inquiries` have these `answers`.
     """
 
     def __init__(
@@ -197,7 +231,7 @@ def is_fresh(value: object) -> bool:
 
 
 def last_hand(cards: LazyPool) -> Rolled | None:
-    """The latest in its deal, of the rolled batches that these cards depend on."""
+    """Returns the latest draw that these cards depend on, or None if there is none."""
     return max(cards.rolled, key=lambda hand: len(hand.earlier), default=None)
 
 
@@ -206,7 +240,7 @@ def terms_of(pool: Pool) -> tuple[Pool, ...]:
 
 
 def unfiltered(term: Pool) -> tuple[Pool, tuple[Condition, ...]]:
-    """What lies under a term's tests, and the tests, innermost first."""
+    """Returns the pool inside any layers of `Passing`, and their tests, innermost first."""
     tests: tuple[Condition, ...] = ()
     while isinstance(term, Passing):
         tests = (term.test, *tests)
@@ -215,7 +249,10 @@ def unfiltered(term: Pool) -> tuple[Pool, tuple[Condition, ...]]:
 
 
 def leaves_of(pool: Pool, *, showing: bool = False) -> Iterator[Leaf]:
-    """Its hands and batches; if `showing`, only those whose dice can be in it."""
+    """Yields the hands and batches that the pool is made from.
+
+    With `showing`, it leaves out those that only cancel other dice, and so are never in the pool.
+    """
     waiting = [pool]
     while waiting:
         pool = waiting.pop()
@@ -232,7 +269,7 @@ def is_uncounted(pool: Pool) -> bool:
 
 
 def faces_of(pool: Pool) -> list[Value]:
-    """Every face that the pool can show, and perhaps more."""
+    """Returns every face that the pool can show, and perhaps some that it cannot."""
     faces: list[Value] = []
     for leaf in leaves_of(pool, showing=True):
         faces += leaf.faces if isinstance(leaf, Hand) else leaf.die.odds.weights
@@ -240,6 +277,7 @@ def faces_of(pool: Pool) -> list[Value]:
 
 
 def kinds_of(pool: Pool) -> set[type]:
+    """Returns the Python types of the faces that `faces_of` would give."""
     if isinstance(pool, Hand):
         return set(map(type, pool.faces))
     if isinstance(dice := pool.batch if isinstance(pool, Rolled) else pool, Batch):
@@ -258,7 +296,7 @@ def origins_of(pool: Pool) -> set[Origin | None]:
 
 
 def hands_of(leaves: Iterable[Leaf]) -> int:
-    """In how many ways these leaves can fall, or very many if not all can be listed."""
+    """Returns in how many ways these leaves can fall, or `COUNTLESS` if that has no bound."""
     counts = []
     for leaf in leaves:
         if isinstance(leaf, Batch) and not leaf.die.open_ended:
@@ -269,7 +307,10 @@ def hands_of(leaves: Iterable[Leaf]) -> int:
 
 
 class Unseen(NamedTuple):
-    """The origin of the placeholders for a batch."""
+    """The origin of a placeholder, which stands for an unseen die of the batch.
+
+    `pools/peeling.py` fills the middle of a hand with placeholders.
+    """
 
     batch: Batch
 

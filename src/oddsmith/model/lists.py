@@ -1,4 +1,8 @@
-"""Making lists and records, and taking them apart."""
+"""The operations that build lists and records, and take them apart.
+
+A list is a Python tuple. The number 0 is the total of no dice, so it is accepted wherever a list of
+zeros or a record without fields would be.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +22,7 @@ from oddsmith.source import folded
 
 
 def listed_range(low: Value, high: Value) -> Values:
+    """Returns the list `low..high`, which includes both ends."""
     try:
         numbers = range(whole(low, "the start of a range"), whole(high, "the end of a range") + 1)
     except EvaluationError as error:
@@ -40,7 +45,8 @@ def joined_lists(*lists: Value) -> Values:
     return as_list(items)
 
 
-def place_in(items: Values, index: Value) -> int:
+def checked_index(items: Values, index: Value) -> int:
+    """Checks an index of the list, which may count from the end, and returns it as an `int`."""
     place = index if type(index) is int else whole(index, "an index")
     if not -len(items) <= place < len(items):
         message = f"there is no item {quoted(place)} in {quoted(items)}"
@@ -49,7 +55,7 @@ def place_in(items: Values, index: Value) -> int:
 
 
 def item_at(items: Value, index: Value) -> Value:
-    """One item, or for a list of places the list of those items."""
+    """Returns `items[index]`. If the index is a list of indexes, the result is a list of items."""
     if not isinstance(items, tuple):
         hint = "For a pool's faces in ascending order, use `sorted(pool)[i]`."
         hint = "Name the field, as in `r.hits`." if type(items) in (Record, StatBlock) else hint
@@ -57,12 +63,12 @@ def item_at(items: Value, index: Value) -> Value:
     if type(index) is int and 0 <= index < len(items):
         return items[index]
     if isinstance(index, tuple):
-        return as_list([items[place_in(items, place)] for place in index])
-    return items[place_in(items, index)]
+        return as_list([items[checked_index(items, place)] for place in index])
+    return items[checked_index(items, index)]
 
 
 def unpacked(value: Value, count: int) -> Values:
-    """The 0 that no dice settle to gives each name 0."""
+    """Returns the items for `count` names, as in `let [a, b] = value`. A 0 gives each name 0."""
     if isinstance(value, tuple) and len(value) == count:
         return value
     if value == 0:
@@ -80,6 +86,7 @@ def stat_block_of(fields: Mapping[str, Value | RecipeField]) -> StatBlock:
 
 
 def field_of(value: Value, name: str) -> Value:
+    """Returns a field of a record. A field that the record lacks is 0."""
     if type(value) is Record:
         return value.get(name, 0)
     if type(value) is StatBlock:
@@ -94,10 +101,10 @@ def field_of(value: Value, name: str) -> Value:
 
 
 def put(whole_value: Value, place: Value, value: Value) -> Value:
-    """A list with one item changed, or a record with one field."""
+    """Returns a copy of a list with one item changed, or of a record with one field changed."""
     if isinstance(whole_value, tuple):
         items = list(whole_value)
-        items[place_in(whole_value, place)] = value
+        items[checked_index(whole_value, place)] = value
         return as_list(items)
     if type(whole_value) not in (Record, StatBlock) and whole_value != 0:
         raise EvaluationError(f"`put` needs a list or a record, but got {described(whole_value)}")
@@ -114,7 +121,7 @@ def put(whole_value: Value, place: Value, value: Value) -> Value:
 
 
 def subsets(faces: Sequence[Value]) -> Values:
-    """Each distinct selection of faces that are in order: shortest first, then ascending."""
+    """Returns each distinct selection of the sorted faces: shortest first, and then ascending."""
     shown = {canonical(face): face for face in faces}
     counts = Counter(map(canonical, faces))
     check_length(prod([count + 1 for count in counts.values()]) * (1 + len(faces) // 2), "items")

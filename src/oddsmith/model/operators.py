@@ -1,4 +1,8 @@
-"""Arithmetic and comparison on settled values."""
+"""The language's arithmetic and comparisons, on settled values.
+
+Each function also accepts a `Tail`. It then works on the tail's bounds, or raises `Undecided` if
+those do not determine the result. Most begin with a quick path for two `int`s.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +41,10 @@ def _sized(result: Amount) -> Amount:
 
 
 def _part_by_part(a: Value, b: Value, symbol: str) -> Value:
-    """Lists go by position and records by field. The number 0 is either, with nothing in it."""
+    """Adds or subtracts two lists item by item, or two records field by field.
+
+    The number 0 can stand for either, as the total of no dice.
+    """
     each = add if symbol == "+" else subtract
     if isinstance(a, tuple) and isinstance(b, tuple):
         if len(a) != len(b):
@@ -60,7 +67,10 @@ def _part_by_part(a: Value, b: Value, symbol: str) -> Value:
 
 
 def field_sum(a: Value, b: Value, symbol: str) -> Value:
-    """A field of 0 is as good as none, so it leaves the other alone even if that is text."""
+    """Adds or subtracts two fields.
+
+    A 0 counts as a missing field, so the other may even be text.
+    """
     if b == 0:
         return a
     if symbol == "+":
@@ -111,6 +121,7 @@ def multiply(a: Value, b: Value) -> Value:
 
 
 def _definite(value: Value, role: str) -> Number:
+    """Returns the value as a particular number. For a tail, raises `Undecided`."""
     amount = number(value, role)
     if isinstance(amount, Tail):
         raise Undecided
@@ -197,7 +208,7 @@ COMPARISONS: dict[str, Binary] = {
 
 
 def extreme(values: Sequence[Value], highest: bool) -> Value:
-    """The last or the first of settled values, in the order in which outcomes sort."""
+    """Returns the highest or the lowest of the values, in the order in which outcomes sort."""
     if len(values) == 2 and type(a := values[0]) is int and type(b := values[1]) is int:
         return a if (a > b) == highest else b
     definite = in_order([value for value in values if type(value) is not Tail])
@@ -214,7 +225,10 @@ def extreme(values: Sequence[Value], highest: bool) -> Value:
 
 
 def total(faces: Sequence[Value]) -> Value:
-    """What dice with these faces, in ascending order, settle as."""
+    """Returns the value that a pool with these sorted faces settles to.
+
+    That is their sum, except that several text faces give a list.
+    """
     if len(faces) == 1:
         return faces[0]
     if _are_whole(map(type, faces)):
@@ -237,7 +251,9 @@ def _text_total(faces: Sequence[Value]) -> Value:
 
 
 def distance(first: Iterable[tuple[Value, int]], second: Iterable[tuple[Value, int]]) -> Number:
-    """The total variation distance, from each outcome with its weight."""
+    """Returns the total variation distance of two distributions, given as (outcome,
+    weight) pairs.
+    """
     mine, theirs = Counter[Value](), Counter[Value]()
     for weights, pairs in ((mine, first), (theirs, second)):
         for outcome, weight in pairs:

@@ -1,4 +1,9 @@
-"""Pools made from pools. A lazy result is a join of terms, with tests pushed down to each term."""
+"""Builds pools from other pools, as the clauses and some built-in functions do.
+
+Given hands, each function computes a hand. Given lazy pools, it builds a lazy pool in a normal
+form, which is a flat join with equal dice merged and with tests applied to each term. So `(2d6 + d8
++ d6) keep >=5` becomes `Join(Passing(3d6), Passing(d8))`.
+"""
 
 from __future__ import annotations
 
@@ -31,12 +36,14 @@ from oddsmith.model.values import Truth, Values
 
 
 def like_dice(die: Die, count: int | Tail, origin: Origin | None) -> Pool:
+    """Returns a pool of `count` dice of one type."""
     if isinstance(count, Tail):
         return Uncounted(die, count, origin)
     return Batch(die, count, origin) if count else EMPTY
 
 
 def drawn(count: int, deck: Values) -> Pool:
+    """Returns a pool of `count` cards, drawn from the deck without replacement."""
     if count > len(deck):
         raise too_few_cards(count, len(deck))
     copies = Counter(deck)
@@ -45,12 +52,16 @@ def drawn(count: int, deck: Values) -> Pool:
 
 
 def adds_up(pool: Pool) -> bool:
-    """Whether its total can stand for it in a sum. That of no dice, text or one truth cannot."""
+    """Whether the pool can be replaced by its total in a sum.
+
+    That would change the result if the pool were empty, had text faces, or were a single truth.
+    """
     kinds = kinds_of(pool)
     return bool(kinds) and str not in kinds and (Truth not in kinds or (pool.size or 0) > 1)
 
 
 def join(pools: Sequence[Pool]) -> Pool:
+    """Returns the dice of all the pools as one pool."""
     hands: list[Hand] = []
     counts: dict[tuple[Die, Origin | None], int] = {}
     terms: list[Pool] = []
@@ -68,7 +79,10 @@ def join(pools: Sequence[Pool]) -> Pool:
 
 
 def one_hand(hands: Sequence[Hand]) -> Hand:
-    """With the origins in one order, so that equal hands are seen to be equal."""
+    """Merges hands.
+
+    Equal faces are put in a fixed order of origin, so equal hands compare equal.
+    """
     if len(hands) == 1:
         return hands[0]
     if not (origins := [origin for hand in hands for origin in hand.origins]):
@@ -106,14 +120,14 @@ def without(pool: Pool, cancelling: Pool) -> Pool:
 
 
 def beaten(pool: Pool, rival: Pool) -> Pool:
-    """A pool with a die for each pair that the first pool wins."""
+    """Returns a pool with one die for each pair that the first pool wins."""
     if isinstance(pool, Hand) and isinstance(rival, Hand):
         return Hand.showing([0] * pool.beats(rival))
     return Beaten((pool, rival))
 
 
 def rebuilt(pool: LazyPool, parts: Sequence[Pool]) -> Pool:
-    """The same operation on other pools."""
+    """Returns the pool that the same operation makes from other parts."""
     match pool:
         case Join():
             return join(parts)
@@ -135,7 +149,7 @@ def rebuilt(pool: LazyPool, parts: Sequence[Pool]) -> Pool:
 
 
 def replacing(pool: Pool, replacement: Callable[[LazyPool], Pool | None]) -> Pool:
-    """The pool with each outermost part for which there is a `replacement` replaced."""
+    """Returns the pool with each outermost part replaced for which `replacement` returns a pool."""
     if isinstance(pool, Hand):
         return pool
     if (found := replacement(pool)) is not None:
@@ -146,7 +160,10 @@ def replacing(pool: Pool, replacement: Callable[[LazyPool], Pool | None]) -> Poo
 
 
 def in_cases(pool: Pool, cases_of: Callable[[LazyPool], Odds[Pool] | None]) -> Pool | Odds[Pool]:
-    """The pool in each case of those of its leaves for which there are `cases_of`."""
+    """Splits each leaf into the cases that `cases_of` gives, and returns the odds of each result.
+
+    A leaf for which `cases_of` returns None stays as it is.
+    """
     if isinstance(pool, Hand):
         return pool
     if not pool.parts:

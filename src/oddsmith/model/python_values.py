@@ -1,4 +1,7 @@
-"""Python's values as the language's, and back."""
+"""Converts between the language's values and the Python values that users of the library see.
+
+The main difference is that a truth is a `Truth` inside the engine, and a `bool` outside it.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +34,10 @@ from oddsmith.source import composed, folded
 
 
 def as_value(value: object) -> Value:
-    """A float is read as it is written: 0.1 is one tenth."""
+    """Returns a Python value as a value of the language.
+
+    A float is read as it is written, so 0.1 is exactly one tenth.
+    """
     if type(value) is int:
         return value
     if isinstance(value := unboxed(value), bool | Truth):
@@ -64,7 +70,9 @@ def as_record(fields: Mapping[object, object] | Record[object]) -> Record[Value]
 
 
 def as_python(value: Value) -> Value:
-    """The value as a user gets it, with each truth a `bool`, and each recipe its text."""
+    """Returns the value as a user gets it, with each truth as a `bool` and each recipe
+    as its text.
+    """
     if type(value) is int:
         return value
     if isinstance(value, tuple):
@@ -82,13 +90,14 @@ def as_python(value: Value) -> Value:
 
 
 def as_outcome(value: object) -> Value:
+    """Returns a user's value in the form that the keys of a `Distribution` have."""
     return as_python(as_value(value))
 
 
 def as_outcomes(odds: Odds[Value], fields: Sequence[str] = ()) -> Odds[Value]:
-    """The odds as a user gets them: equal outcomes are one, and records have the same fields.
+    """Returns the odds as a user gets them, with equal outcomes merged.
 
-    Those of `fields` come first, in that order.
+    Every record is given the same fields, of which those in `fields` come first, in that order.
     """
     kinds = odds.kinds
     if kinds == {tuple}:

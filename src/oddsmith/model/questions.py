@@ -1,4 +1,8 @@
-"""What can be asked of a pool, and the answer once its faces are known."""
+"""The questions that a program can ask about a pool, such as its total or its highest face.
+
+`question.of(faces)` gives the answer for known faces in ascending order, and so defines what the
+question means. The solvers in `pools/` find the odds of each answer without listing the faces.
+"""
 
 from __future__ import annotations
 
@@ -29,15 +33,18 @@ from oddsmith.model.values import (
 )
 
 Answer: TypeAlias = "Value | None"
-"""None is the answer of no dice to a question that needs one."""
+"""The answer to a question. It is None if there are no dice and the question needs one."""
 Outcome: TypeAlias = "Value | Odds[Value]"
+"""A settled value, or the odds of each value if it is random."""
 Reply: TypeAlias = "Answer | Odds[Answer]"
+"""An answer, or the odds of each answer if it is random."""
 
 _REMEMBERED_SCORES = 10_000
+"""How many faces' scores are cached. The cap only keeps a huge die from filling the memory."""
 
 
 class Plain:
-    """A question that has no operand. `of` is given the faces in ascending order."""
+    """A question that has no settings. `of` is given the faces in ascending order."""
 
     def __init__(self, name: str, of: Callable[[Values], Answer]) -> None:
         self.name = name
@@ -49,6 +56,8 @@ class Plain:
 
 @never_a_list
 class Has(NamedTuple):
+    """Asks whether any die passes the test."""
+
     test: Condition
 
     def of(self, faces: Values) -> Truth:
@@ -56,7 +65,7 @@ class Has(NamedTuple):
 
 
 class Keyed:
-    """A question that is equal to another if it was made of equal things."""
+    """The base class of questions that are equal if they were built from equal arguments."""
 
     def __init__(self, *key: Hashable) -> None:
         self._key = type(self), key
@@ -70,7 +79,10 @@ class Keyed:
 
 
 class Scoring(Keyed):
-    """The sum of the value of each die's rule. `spared` faces have none, and cannot show."""
+    """The question of a `count` clause: the sum, over the dice, of the value of each one's rule.
+
+    `spared` are faces whose score would be an error. They are known not to show, and count as 0.
+    """
 
     def __init__(
         self, chooser: Chooser, values: Values, spared: frozenset[Value] = frozenset()
@@ -103,7 +115,11 @@ class Scoring(Keyed):
 
 
 class Through(Keyed):
-    """A question about the items that a table gives for each die's face: one each, or none."""
+    """Replaces each face by the items that a table gives for it, and asks a question about those.
+
+    Each face gives one item or none. For `max([x * 2 for x in r if x > 1])`, the table maps 1 to
+    `()` and 3 to `(6,)`, and the question is `HIGHEST`.
+    """
 
     def __init__(self, question: Question, table: Mapping[Value, Values]) -> None:
         super().__init__(question, *table.items())
@@ -115,7 +131,10 @@ class Through(Keyed):
 
 
 class PerFace(Keyed):
-    """A question about the items that a table gives for each of its faces, by how many show it."""
+    """Like `Through`, for items that depend on how many dice show each face.
+
+    `table[face][n]` has the items that a face gives if exactly `n` dice show it.
+    """
 
     def __init__(self, question: Question, table: Mapping[Value, tuple[Values, ...]]) -> None:
         super().__init__(question, *table.items())
@@ -132,6 +151,7 @@ Question: TypeAlias = Plain | Has | Scoring | Through | PerFace
 
 
 def as_score(value: Value) -> Value:
+    """Checks that a rule's value can be added up, and turns a truth into its number."""
     if isinstance(value, str):
         hint = "To name a result, use `match`."
         raise EvaluationError(f"`count` cannot add up {described(value)}", hint=hint)
@@ -139,6 +159,7 @@ def as_score(value: Value) -> Value:
 
 
 def counting(test: Condition) -> Scoring:
+    """Returns the question of how many dice pass the test."""
     return Scoring(Chooser((test,), ()), (1,))
 
 
@@ -154,6 +175,7 @@ def _mode(faces: Values) -> Answer:
 
 
 def run_face(face: Value) -> Number:
+    """Returns a face as a number, for finding runs. Any other face is an error."""
     if type(face) in (str, tuple, Record):
         raise EvaluationError(f"a run needs faces that are numbers, not {described(face)}")
     amount = number(listed(face), "a run")
@@ -168,11 +190,11 @@ def _straight(faces: Values) -> int:
     return max(runs.values(), default=0)
 
 
-def _at_one_end(name: str, place: int) -> Plain:
+def _at_one_end(name: str, index: int) -> Plain:
     def of(faces: Values) -> Answer:
         if faces and type(faces[-1]) is Record:
             raise unranked(faces[-1], f"the {name} face")
-        return faces[place] if faces else None
+        return faces[index] if faces else None
 
     return Plain(name, of)
 

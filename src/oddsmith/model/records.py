@@ -1,4 +1,4 @@
-"""A value with named fields."""
+"""`Record`, the value with named fields that the language writes as `[hits: 2, banes: 1]`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ Field_co = TypeVar("Field_co", covariant=True)
 
 @final
 class Record(Mapping[str, Field_co]):
-    """An immutable mapping that equals a `dict` of its fields. They are attributes too."""
+    """An immutable, hashable mapping that is equal to a `dict` of its fields.
+
+    A field can also be read as an attribute, as in `record.hits`.
+    """
 
     __slots__ = ("_fields", "_hash")
     _fields: dict[str, Field_co]

@@ -1,8 +1,13 @@
-"""The dice of a hand that may be rolled again by choice, with each part of it as one integer.
+"""Encodes the dice of a `reroll any` as integers, so that a game can explore them quickly.
 
-The digits of that integer count the dice: all of them; less those of each face, from the lowest;
-and less those of each face and kind, from the die with the highest mean. So parts are put together
-by adding, and the parts that can be kept fall in the order in which they are offered.
+A *tray* belongs to one set of dice, such as five d6s. A *part* is some of those dice with their
+faces, such as the three that the player keeps, and is encoded as one integer. Each die has a code,
+and a part is the sum of the codes of its dice. So throwing one more die is an addition.
+
+Written in a base larger than the number of dice, a part has one digit that counts all its dice.
+From that are subtracted a digit for the dice of each face, from the lowest face, and then a digit
+for each face on each type of die, from the die with the highest mean. With this layout, sorting the
+parts that can be kept puts them in the order in which they are offered.
 """
 
 from __future__ import annotations
@@ -24,7 +29,11 @@ _Die = tuple[Value, Die]
 
 
 class Tray:
-    """It serves every hand of these kinds of dice. `odd` are faces that their dice cannot roll."""
+    """The encoding for every hand of some dice.
+
+    `counts` says how many dice there are of each type. `odd` are faces in the hand that their own
+    dice cannot roll, such as a compounded 9 on a d6.
+    """
 
     def __init__(self, counts: frozenset[tuple[Die, int]], odd: frozenset[_Die]) -> None:
         self._key, self._odd = (counts, odd), odd
@@ -39,6 +48,7 @@ class Tray:
 
     @staticmethod
     def contents(hand: Hand) -> tuple[frozenset[tuple[Die, int]], frozenset[_Die]]:
+        """Returns the arguments of the tray for this hand."""
         dice = _dice_of(hand)
         counts = Counter([die for _, die in dice])
         if any(die.open_ended for die in counts):
@@ -54,7 +64,7 @@ class Tray:
 
     @cached_property
     def _dice(self) -> list[_Die]:
-        """Each face of each kind, from the lowest digit."""
+        """Each pair of a face and a type of die, in the order of their digits from the lowest."""
         dice = [(face, die) for die in self._counts for face in die.odds.weights]
         dice += self._odd
         check_bytes(len(dice) ** 2 * self._base.bit_length() // 4)
@@ -63,7 +73,7 @@ class Tray:
 
     @cached_property
     def _one(self) -> int:
-        """The digit that counts all dice."""
+        """The place value of the digit that counts all the dice."""
         faces = {canonical(face) for face, _ in self._dice}
         return int(self._base ** (len(self._dice) + len(faces)))
 
@@ -71,19 +81,22 @@ class Tray:
     def _codes(self) -> dict[_Die, int]:
         dice, base = self._dice, self._base
         faces = dict.fromkeys([canonical(face) for face, _ in dice])
-        digits = {face: base**place for place, face in enumerate(faces, len(dice))}
+        digits = {face: base**index for index, face in enumerate(faces, len(dice))}
         return {
-            die: self._one - digits[canonical(die[0])] - base**place
-            for place, die in enumerate(dice)
+            die: self._one - digits[canonical(die[0])] - base**index
+            for index, die in enumerate(dice)
         }
 
     def whole(self, hand: Hand) -> int:
+        """Returns the part that has all the dice of the hand."""
         return sum(map(self._codes.__getitem__, _dice_of(hand)))
 
     def keeps(self, part: int, limit: int | None, stage: int | None) -> tuple[int, ...]:
-        """What can be kept of the part, starting with all of it.
+        """Returns each part of `part` that can be kept, if at most `limit` dice may be rerolled.
 
-        At `stage` 0 only the largest kind of die is picked up, at 1 the others, and at None all.
+        The first is the whole part. The choice can be made in two stages, to have fewer options at
+        once. At `stage` 0 only the commonest type of die is picked up, at 1 the others, and at None
+        all.
         """
         parts = [part]
         for kind in self._stages[stage]:
@@ -104,17 +117,19 @@ class Tray:
         return {0: kinds[:1], 1: kinds[1:], None: kinds}
 
     def hand(self, part: int) -> Hand:
-        """With its dice in the order of any other hand of the same."""
+        """Decodes a part as a hand, with equal faces in the order that any other hand
+        gives them.
+        """
         dice = sorted(self.dice_in(part), key=self._held.__getitem__)
         return Hand(tuple([face for face, _ in dice]), tuple([die for _, die in dice]))
 
     @cached_property
     def _held(self) -> dict[_Die, int]:
         dice = sorted(self._dice, key=lambda die: (order(die[0]), hash(die[1])))
-        return {die: place for place, die in enumerate(dice)}
+        return {die: index for index, die in enumerate(dice)}
 
     def dice_in(self, part: int) -> list[_Die]:
-        """In rising order."""
+        """Decodes a part as pairs of a face and its die, in rising order."""
         tick()
         digits, dice = -part, []
         for die in self._dice:
@@ -126,7 +141,7 @@ class Tray:
         return TRUTHS[part > (sum(self._counts.values()) - 1) * self._one]
 
     def with_one_more(self, part: int) -> Odds[int]:
-        """When a die is thrown, of the first kind of which the part does not have all."""
+        """Returns the odds of each part after one more of the missing dice is thrown."""
         base = self._base
         for die, count in self._counts.items():
             if sum([-part // digit % base for digit, _ in self._digits[die]]) < count:
@@ -134,7 +149,7 @@ class Tray:
         raise AssertionError("the part is whole")
 
     def faces_thrown(self, parts: Sequence[int]) -> Values:
-        """For the outcomes of `with_one_more`."""
+        """Returns the face that was thrown to reach each of the outcomes of `with_one_more`."""
         dice = [Counter(self.dice_in(part)) for part in parts]
         before = reduce(and_, dice)
         return tuple([face for own in dice for face, _ in own - before])
@@ -148,14 +163,17 @@ class Tray:
 
     @cached_property
     def _digits(self) -> dict[Die, list[tuple[int, int]]]:
-        """For each kind: the digit and the code of each face."""
+        """For each type of die, the place value and the code of each of its faces."""
         digits: dict[Die, list[tuple[int, int]]] = {die: [] for die in self._counts}
-        for place, (face, die) in enumerate(self._dice):
-            digits[die].append((self._base**place, self._codes[face, die]))
+        for index, (face, die) in enumerate(self._dice):
+            digits[die].append((self._base**index, self._codes[face, die]))
         return digits
 
     def faces(self, part: int, among: int) -> Values:
-        """A face that is on several kinds of dice of `among` is a text that names its die."""
+        """Returns the faces of a part, for showing to the user.
+
+        A face that the part `among` has on several types of die names its die, as in "3 on d8".
+        """
         kinds = Counter([canonical(face) for face, _ in set(self.dice_in(among))])
         dice = self.dice_in(part)
         return tuple([f if kinds[canonical(f)] < 2 else _on_its_die(f, die) for f, die in dice])
@@ -173,5 +191,6 @@ def _on_its_die(face: Value, die: Die) -> str:
 
 
 def faces_with_their_dice(hand: Hand) -> Values:
+    """Returns a text such as "3 on d8" for each die of the hand."""
     dice = sorted(_dice_of(hand), key=lambda die: (die[1].precedence, order(die[0])))
     return tuple([_on_its_die(face, die) for face, die in dice])

@@ -1,4 +1,4 @@
-"""Values as text."""
+"""Writes values as text, for results, labels and error messages."""
 
 from __future__ import annotations
 
@@ -12,11 +12,13 @@ from oddsmith.model.values import RecipeField, StatBlock, Truth, Value
 
 _LONGEST_QUOTE = 60
 _LONGEST_DECIMAL = 12
+"""A fraction that needs more decimal places than this is written as a fraction, such as 1/3."""
 _LONGEST_UNCOUNTED = 200
+"""Shorter lists are not counted against the memory limit, since counting takes time."""
 
 
 def digits(number: int) -> str:
-    """`str` refuses integers of over 4,300 digits; `Decimal` does not."""
+    """Returns the integer in decimal. `str` would refuse one of over 4,300 digits."""
     if number.bit_length() < 2000:
         return str(int(number))
     tick()
@@ -29,7 +31,7 @@ def fraction_text(number: int | Fraction) -> str:
 
 
 def written(value: Value) -> str:
-    """The value as it would be written in a mechanic."""
+    """Returns the value as it would be written in a mechanic."""
     if type(value) is int and -1_000 < value < 1_000:
         return str(value)
     if isinstance(value, int):
@@ -53,7 +55,11 @@ def written(value: Value) -> str:
 
 
 def _in_brackets(parts: list[str]) -> str:
-    """A long name or text is written out again in every outcome that has it."""
+    """Joins the parts as a list, and counts a long one against the memory limit.
+
+    A long name or text takes little room as a value, but is written out in every outcome that has
+    it.
+    """
     size = sum(map(len, parts))
     if size > _LONGEST_UNCOUNTED:
         spend(size)
@@ -68,17 +74,18 @@ def _field_text(name: str, field: Value | RecipeField) -> str:
 
 
 def plain_text(value: Value) -> str:
-    """The value for a label or a table, where text needs no quotes."""
+    """Returns the value for a label or a table, where text needs no quotes."""
     return value if isinstance(value, str) else written(value)
 
 
 def quoted(value: Value) -> str:
-    """The value for an error message."""
+    """Returns the value for an error message, cut short if it is long."""
     text = written(value[:_LONGEST_QUOTE] if isinstance(value, tuple) else value)
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
 
 
 def described(value: Value) -> str:
+    """Returns the value with its kind, such as "the list [1, 2]", for an error message."""
     if type(value) is StatBlock:
         return f"a record with the recipe `{next(iter(value.recipes))}`"
     kinds = {Truth: "", Tail: "", str: "the text ", tuple: "the list ", Record: "the record "}
@@ -86,4 +93,5 @@ def described(value: Value) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Returns a count with its noun, such as "1 row" or "2 rows"."""
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

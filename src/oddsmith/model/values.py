@@ -1,4 +1,9 @@
-"""The kinds of settled value, when two are equal, and how they sort."""
+"""The kinds of settled value, and the one definition of their equality and their order.
+
+A value is a number, a truth, a text, a list or a record. Some values that Python tells apart are
+equal in the language: `true` is 1, and `[hits: 0]` is 0. Sorting, ranks, hands and cache keys must
+all agree on that, so they all use `canonical` and `order`.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +24,11 @@ T = TypeVar("T")
 
 @final
 class Truth(int):
-    """True or false. It counts as 1 or 0, but is never the same key of a `dict`, as `bool` is."""
+    """True or false. A truth counts as 1 or 0 in arithmetic.
+
+    Unlike a `bool`, it is not the same key of a `dict` as that number, so caches keep the two
+    apart.
+    """
 
     __slots__ = ()
     __hash__ = int.__hash__
@@ -37,15 +46,16 @@ class Truth(int):
 FALSE, TRUE = TRUTHS = Truth(0), Truth(1)
 
 Value: TypeAlias = "int | Fraction | str | tuple[Value, ...] | Record[Value] | StatBlock | Tail"
-"""What a pool settles to. A truth is a `Truth` in an evaluator, and a `bool` in a result."""
+"""Anything that a pool can settle to. A truth is a `Truth` here, and a `bool` in a result."""
 
 Values: TypeAlias = "tuple[Value, ...]"
 SortKey: TypeAlias = "tuple[int | Fraction | str | SortKey, ...]"
 
 NUMBERS = frozenset({int, bool, Truth, Fraction})
 _FEW = 16
+"""A longer list of fractions is sorted by `rising`, which is quicker but takes time to set up."""
 CANONICAL = frozenset({int, Fraction, str})
-"""The kinds for which Python's equality is the language's."""
+"""The types for which Python's equality is also the language's."""
 
 
 _FLAT = frozenset([int, str])
@@ -54,6 +64,8 @@ _FLAT = frozenset([int, str])
 @final
 @dataclass(frozen=True)
 class RecipeField:
+    """The value of a `def` field: its recipe, its text, and the values that the recipe captured."""
+
     recipe: Hashable
     text: str
     captured: tuple[object, ...]
@@ -61,6 +73,11 @@ class RecipeField:
 
 @final
 class StatBlock:
+    """A record with recipes among its fields, such as `[ac: 13, def dmg: d12 + 3]`.
+
+    A program can hold one and read its fields. But it cannot be compared, or be an outcome.
+    """
+
     __slots__ = ("fields",)
 
     def __init__(self, fields: Record[Value | RecipeField]) -> None:
@@ -77,7 +94,11 @@ class StatBlock:
         return {name: field for name, field in self.fields.items() if type(field) is RecipeField}
 
     def refusal(self) -> DoubtfulError:
-        """A rewrite may treat a list as a pool, and so sort what the text never does."""
+        """Returns the error for comparing or sorting this record.
+
+        The error is doubtful, because a rewrite may sort a list that the program as written does
+        not.
+        """
         message = (
             f"a record with the recipe `{next(iter(self.recipes))}` cannot be compared or sorted, "
             "or be a face, an option or an outcome"
@@ -90,6 +111,7 @@ class StatBlock:
 
 
 def stat_block_in(value: object) -> StatBlock | None:
+    """Returns the first stat block in the value, at any depth, or None if it has none."""
     if isinstance(value, tuple) or type(value) is Record:
         items = value if isinstance(value, tuple) else value.values()
         if _FLAT.issuperset(map(type, items)):
@@ -118,7 +140,9 @@ def never_a_list(kind: type[T]) -> type[T]:
 
 
 def canonical(value: Value) -> Value:
-    """The one form of all equal values: a truth as its number, a record without its zeros."""
+    """Returns the one form of all equal values: a truth as its number, a record without
+    its zeros.
+    """
     if type(value) in CANONICAL or isinstance(value, Tail):
         return value
     if isinstance(value, tuple):
@@ -138,7 +162,7 @@ def canonicals(values: Values) -> Values:
 
 
 def order(value: Value) -> SortKey:
-    """The one order: numbers, then text, then lists, then records.
+    """Returns the value's sort key. Numbers come first, then texts, then lists, then records.
 
     Equal values tie, except that a record of zeros, which has no rank, stays among the records.
     """
@@ -159,7 +183,11 @@ def order(value: Value) -> SortKey:
 
 @lru_cache(1024)
 def _field_order(record: Record[Value]) -> tuple[SortKey, ...]:
-    """A field that the other record lacks is compared with 0, so its name counts by its sign."""
+    """Returns a key that compares records field by field, in the alphabetical order of their names.
+
+    A field that the other record lacks is compared with 0. So having an earlier name makes a record
+    lower if that field is negative, and higher if it is positive.
+    """
     tick()
     keys: list[SortKey] = []
     for name in sorted(record):
@@ -173,11 +201,15 @@ def _field_order(record: Record[Value]) -> tuple[SortKey, ...]:
 
 @lru_cache(256)
 def _backwards(name: str) -> SortKey:
+    """Returns a key that sorts names in reverse alphabetical order."""
     return *[-ord(letter) for letter in name], 0
 
 
 def sorts_natively(values: Sequence[Value]) -> bool:
-    """Whether Python's order is ours. In a list it is not if a truth meets its number."""
+    """Whether Python's own, quicker sort gives our order for these values.
+
+    It does not for lists that may hold a `Truth`, which Python sees as unequal to its number.
+    """
     kinds = set(map(type, values))
     if kinds == {tuple}:
         kinds = set(map(type, chain.from_iterable(cast("Sequence[Values]", values))))
@@ -186,6 +218,7 @@ def sorts_natively(values: Sequence[Value]) -> bool:
 
 
 def in_order(values: Iterable[Value]) -> list[Value]:
+    """Returns the values sorted by `order`, by the quickest way that gives that result."""
     listed = list(values)
     if len(listed) > _FEW and Fraction in map(type, listed):
         if NUMBERS.issuperset(map(type, listed)):
@@ -198,7 +231,7 @@ def in_order(values: Iterable[Value]) -> list[Value]:
 
 
 def with_equals_together(values: Iterable[Value]) -> list[Value]:
-    """In order, but with a record of zeros beside the 0 that it equals."""
+    """Like `in_order`, but puts a record of zeros beside the 0 that it equals."""
     listed = in_order(values)
     if listed and type(listed[-1]) is Record:
         listed.sort(key=lambda value: order(canonical(value)))

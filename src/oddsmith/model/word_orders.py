@@ -65,7 +65,10 @@ def note_word(chooser: Chooser, words: Words, rule: int, value: Value) -> None:
 
 
 def _order(chooser: Chooser, words: Words, seen: dict[str, tuple[Number, Number]]) -> WordOrder:
-    """A word that never came up is placed by trying the numbers around the tests' bounds."""
+    """Returns the order of one `match`'s words, given the numbers that were `seen` to give them.
+
+    A word that never came up is placed by trying the numbers around the bounds of the tests.
+    """
     points = [(number, word) for word, numbers in seen.items() for number in numbers]
     unseen: dict[str, list[tuple[Number, str]]] = {}
     for number in {bound + step for bound in _bounds(chooser.tests) for step in (-1, 0, 1)}:
@@ -81,6 +84,7 @@ def _order(chooser: Chooser, words: Words, seen: dict[str, tuple[Number, Number]
 
 
 def _in_a_row(points: list[tuple[Number, str]]) -> WordOrder:
+    """Returns the words in the order of their numbers, with each run of one word given once."""
     return tuple([word for word, _ in groupby([word for _, word in sorted(points)])])
 
 
@@ -94,7 +98,7 @@ def _bounds(tests: Iterable[Condition | None]) -> Iterator[Number]:
 
 
 def ranking(words: Collection[str], orders: Sequence[WordOrder]) -> WordOrder | None:
-    """The one order of the words that all of the `orders` agree with, or None if there is none.
+    """Returns the only order of the words that agrees with all the `orders`, or else None.
 
     The result also has the words that never came up, if those have a definite place.
     """

@@ -1,4 +1,9 @@
-"""The one estimate of what it costs to go through the hands of some dice, and when that is best."""
+"""The thresholds below which it is quicker to enumerate every hand than to use a cleverer method.
+
+Each is a number of hands. Raising one makes more programs enumerate, which costs time for each
+hand. Lowering one makes more programs pay the fixed cost of the other method. No result depends on
+them, and the tests lower them so that small programs take the paths of large ones.
+"""
 
 from __future__ import annotations
 
@@ -7,15 +12,25 @@ from collections.abc import Iterable
 from oddsmith.model.lazy_pools import Leaf, hands_of
 
 # Up to so many hands, it is quicker to go through them all than to do the other thing.
-TO_LABEL = 20
-"""Keep track of the questions about named dice."""
-TO_HAND_ON = 500
-"""Take their observations out of a scope, or their deal to the next hand."""
-TO_ASK_AGAIN = 1_000
-"""Add one more question to many."""
-TO_CALL = 3_000
-"""Make a recursive call whose result cannot be remembered."""
+MAX_HANDS_FOR_A_NAME = 20
+"""Applies when a name is given some dice. With more hands, the pool stays lazy."""
+MAX_HANDS_TO_PASS_ON = 500
+"""Applies when dice leave the scope that rolled them, or when more cards are dealt from a deck.
+
+With more hands, the pool stays lazy, and carries what has been observed of it.
+"""
+MAX_HANDS_FOR_MANY_QUESTIONS = 1_000
+"""Applies when dice that have been asked many questions are asked another.
+
+With more hands, the new question is added to their joint odds.
+"""
+MAX_HANDS_FOR_A_CALL = 3_000
+"""Applies when a lazy pool is passed to a recursive `def`.
+
+With more hands, the pool stays lazy, and so the result of the call cannot be cached.
+"""
 
 
 def have_few_hands(leaves: Iterable[Leaf], most: int) -> bool:
+    """Whether the dice can fall in at most `most` different ways."""
     return hands_of(leaves) <= most

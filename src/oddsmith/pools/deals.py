@@ -1,4 +1,8 @@
-"""Draws from a deck. Draws from what earlier ones have left of it are one deal to several hands."""
+"""Draws cards from a deck, or from what earlier draws have left of it.
+
+In `let a = draw(5, pack); let b = draw(5, without(pack, a))`, enumerating every `a` would be far
+too slow. Such draws are recognised as one *deal* to several hands, which a fold follows together.
+"""
 
 from __future__ import annotations
 
@@ -17,14 +21,19 @@ from oddsmith.model.lazy_pools import (
 )
 from oddsmith.model.pool_constructors import drawn
 from oddsmith.model.values import canonicals
-from oddsmith.pools.costs import TO_HAND_ON, have_few_hands
+from oddsmith.pools.costs import MAX_HANDS_TO_PASS_ON, have_few_hands
 from oddsmith.pools.solvers import Asker
 
 
 def draw(asker: Asker, count: int, cards: Pool) -> Pool | Odds[Pool]:
+    """Returns the pool for `draw(count, cards)`, or its odds if the cards must be enumerated."""
     if isinstance(cards, Hand):
         return drawn(count, cards.faces)
-    if count and isinstance(cards, Without) and not have_few_hands(leaves_of(cards), TO_HAND_ON):
+    if (
+        count
+        and isinstance(cards, Without)
+        and not have_few_hands(leaves_of(cards), MAX_HANDS_TO_PASS_ON)
+    ):
         if cards.fresh:
             return asker.scopes.with_rolled([cards], lambda held: draw(asker, count, held[0]))
         if dealt := _dealt(count, cards):
@@ -33,7 +42,10 @@ def draw(asker: Asker, count: int, cards: Pool) -> Pool | Odds[Pool]:
 
 
 def _dealt(count: int, cards: LazyPool) -> Dealt | None:
-    """None unless the cards are a known deck, less each hand of one deal from that deck."""
+    """Returns the next hand of a deal, if `cards` is a known deck less all the hands dealt so far.
+
+    For any other cards it returns None.
+    """
     deck: Pool = cards
     hands: list[Pool] = []
     while isinstance(deck, Without):

@@ -1,4 +1,12 @@
-"""The joint odds of any inquiries, by dealing the dice out to one face after another."""
+"""Computes the joint odds of any questions about some rolled dice, by dynamic programming.
+
+The fold visits the faces one at a time, and at each face it tries every number of dice that could
+show it. It keeps only a small state, such as the total so far and the number of sixes, and merges
+the ways that reach the same state. `maths/folds.py` has the loop and the weights.
+
+This module builds the step from one state to the next. `wiring.py` finds how many dice each pool
+has on the current face, and a reducer from `reducers.py` updates each question's part of the state.
+"""
 
 from __future__ import annotations
 
@@ -24,10 +32,11 @@ from oddsmith.pools.reducers import Reducer, Summing
 from oddsmith.pools.wiring import Wiring, most_dice
 
 _WIDEST_PACKED_SUM = 20_000
+"""The widest range of a sum that is kept in the weights, which saves states but lengthens them."""
 
 
 class _Tap(NamedTuple):
-    """A reducer, with the wire and the trait that it reads and the slot that holds its state."""
+    """A question's reducer, with the wire and trait that it reads and the slot of its state."""
 
     wire: int
     trait: int
@@ -36,14 +45,18 @@ class _Tap(NamedTuple):
 
 
 class _Class(NamedTuple):
-    """Faces that nothing tells apart, and what is seen of them."""
+    """Faces that no question tells apart, and the traits that they share. A class is one step."""
 
     traits: tuple[Any, ...]
     faces: list[Value]
 
 
 class _Packing(NamedTuple):
-    """The tap whose whole sum rides in the weights as a polynomial, and the range of that sum."""
+    """Names one sum that is kept out of the state, and gives that sum's range.
+
+    Each weight is then a polynomial packed into one long integer, with a coefficient for each value
+    of the sum. Adding to the sum is a shift, which is much quicker than having more states.
+    """
 
     tap: _Tap | None = None
     lowest: int = 0
@@ -51,6 +64,7 @@ class _Packing(NamedTuple):
 
 
 def by_folding(inquiries: Sequence[Inquiry]) -> Odds[Answers]:
+    """Returns the odds of each combination of answers to the inquiries."""
     inquiries = [_narrowed(*inquiry) for inquiry in inquiries]
     wiring = Wiring([pool for pool, _ in inquiries])
     batches = wiring.batches
@@ -87,19 +101,26 @@ def by_folding(inquiries: Sequence[Inquiry]) -> Odds[Answers]:
 
 
 def _ways(dice: Rolled) -> int:
+    """Returns the total weight of all the ways in which the batch can fall."""
     batch = dice.batch
     return comb(dice.cards_left, batch.count) if batch.drawn else int(batch.die.total**batch.count)
 
 
 def _narrowed(pool: LazyPool, question: Question) -> Inquiry:
-    """The lowest face comes last. Asked of the last die alone, it is not carried until then."""
+    """Rewrites "the lowest face" as a question about the lowest die alone.
+
+    Faces are usually visited from the highest, so the state need not then hold the lowest so far.
+    """
     if question is LOWEST and pool.size and kinds_of(pool) <= CANONICAL:
         return Ranked(pool, Ranks("lowest", 1)), question
     return pool, question
 
 
 def _tap(wiring: Wiring, inquiry: Inquiry, faces: list[Value]) -> _Tap:
-    """A reducer is not shown the faces of other pools, which it might refuse."""
+    """Connects the inquiry's reducer to the wiring.
+
+    The reducer is not shown the faces of other pools, on which it might raise an error.
+    """
     pool, question = inquiry
     own = set(faces_of(pool))
     reduces = reducer(question, [face for face in faces if face in own], kinds_of(pool))
@@ -114,7 +135,10 @@ def _tap(wiring: Wiring, inquiry: Inquiry, faces: list[Value]) -> _Tap:
 
 
 def _classes(wiring: Wiring, faces: Sequence[Value], apart: bool) -> list[_Class]:
-    """A tail that cannot be judged is left out, and so stays unresolved."""
+    """Groups the faces by their traits, or keeps unequal faces `apart` if a question needs that.
+
+    A tail whose traits cannot be decided is left out, and so its probability stays unresolved.
+    """
     apart |= wiring.tells_faces_apart
     classes: list[_Class] = []
     found: dict[Hashable, _Class] = {}
@@ -134,6 +158,7 @@ def _classes(wiring: Wiring, faces: Sequence[Value], apart: bool) -> list[_Class
 
 
 def _packing(inquiries: Sequence[Inquiry], taps: list[_Tap], classes: list[_Class]) -> _Packing:
+    """Picks the sum of whole numbers that has the widest range among those worth packing."""
     best = _Packing()
     for (pool, _), tap in zip(inquiries, taps, strict=True):
         scores = [0, *[alike.traits[tap.trait] for alike in classes]]
@@ -148,6 +173,11 @@ def _packing(inquiries: Sequence[Inquiry], taps: list[_Tap], classes: list[_Clas
 def _stepper(
     wiring: Wiring, taps: list[_Tap], packed: _Tap | None, classes: list[_Class], unit: int
 ) -> Step[tuple[Any, ...]]:
+    """Returns the fold's step, which gives the next state and the shift of the packed sum.
+
+    `unit` is the number of bits of one coefficient. The next state is None if a guess at the size
+    of a pool has proved too small.
+    """
     gates, sized = wiring.gates, wiring.sized
     readers: list[tuple[int, int, int, Callable[[object, object, int], object], bool]] = [
         (*tap[:3], tap.reducer.step, tap.reducer.counts_absence or tap.reducer.forgets)
@@ -177,6 +207,7 @@ def _answers(
     packing: _Packing,
     size: int,
 ) -> dict[Answers, int]:
+    """Turns the fold's final states into the weight of each combination of answers."""
     weights: dict[Answers, int] = {}
     packed = taps.index(packing.tap) if packing.tap else None
     for state, weight in finals.items():

@@ -1,4 +1,8 @@
-"""One question about dice that nothing else looks at, where a formula answers it."""
+"""Answers one question about fresh dice by a formula, where `maths/` has one that fits.
+
+For example, the total of `100d6` is a power of a polynomial, and `max(5d6)` follows from running
+totals. A formula ignores all else about the dice, so it serves only if nothing else looks at them.
+"""
 
 from __future__ import annotations
 
@@ -36,11 +40,13 @@ from oddsmith.pools.reducers import face_value, score_of
 from oddsmith.pools.totals import added, amounts, ranking
 
 RolledScore = Callable[[Value], Outcome]
+"""Returns what a face adds to a sum, which may itself be random."""
 _MOST_RUN_WEIGHT = 1_000
+"""For a die with a larger total weight, the formula for runs is not used, and a fold answers."""
 
 
 def by_formula(pool: Pool, question: Question) -> Odds[Answer] | None:
-    """None if no formula fits."""
+    """Returns the odds of each answer, or None if no formula fits."""
     if question is questions.TOTAL and isinstance(pool, Batch) and pool.count == 1:
         return pool.die.odds
     if isinstance(pool, Beaten):
@@ -53,12 +59,16 @@ def by_formula(pool: Pool, question: Question) -> Odds[Answer] | None:
 
 
 def total_score(pool: Pool, score: RolledScore) -> Odds[Value] | None:
+    """Returns the odds of the sum of each die's score, or None if some term has no formula."""
     dice = [scored(term, score) for term in terms_of(pool)]
     return None if None in dice else added([die for die in dice if die])
 
 
 def scored(term: Pool, score: RolledScore) -> tuple[Odds[Value], int] | None:
-    """What a term adds to a sum, as a number of like dice."""
+    """Returns what one term adds to a sum, as a die and the number of times that it is rolled.
+
+    The result is None if no formula fits the term.
+    """
     core, tests = unfiltered(term)
     if tests:
         score = _if_passing(tests, score)
@@ -77,6 +87,7 @@ def scored(term: Pool, score: RolledScore) -> tuple[Odds[Value], int] | None:
 
 
 def copies_of(die: Odds[Value], count: int | Tail) -> tuple[Odds[Value], int]:
+    """Returns `count` rolls of the die as a term of a sum. A tail of rolls becomes one tail."""
     if not isinstance(count, Tail):
         return die, count
     if (numbers := amounts(die)) is None or die.mass != die.total:
@@ -104,7 +115,7 @@ def _if_passing(tests: Sequence[Condition], score: RolledScore) -> RolledScore:
 
 
 def split(die: Odds[Value], test: Condition) -> tuple[Odds[Value], Odds[Value]]:
-    """The faces that fail the test and those that pass it, each over the die's total."""
+    """Returns the faces that fail the test and those that pass it, each out of the die's total."""
     parts: tuple[dict[Value, int], ...] = {}, {}
     for face, weight in die.weights.items():
         tick()
@@ -114,6 +125,7 @@ def split(die: Odds[Value], test: Condition) -> tuple[Odds[Value], Odds[Value]]:
 
 
 def _extreme(pool: Pool, *, highest: bool) -> Odds[Answer] | None:
+    """Returns the odds of the highest or lowest face of equal dice, or None for any other pool."""
     core, tests = unfiltered(pool)
     die: Odds[Answer]
     if isinstance(core, Exploded) and core.depth is None and not tests and not core.die.open_ended:
@@ -145,7 +157,11 @@ def _extreme(pool: Pool, *, highest: bool) -> Odds[Answer] | None:
 
 
 def _extreme_of_a_chain(chains: Exploded, *, highest: bool) -> Odds[Answer]:
-    """A chain stays within some faces with chance stop / (total - again), summed over them."""
+    """Returns the odds of the highest or lowest roll of one exploding die and its extra dice.
+
+    Take a set of faces, in which those that explode weigh `again` and the others `stop`. All the
+    rolls stay within that set with the probability `stop / (total - again)`.
+    """
     die = chains.die.odds
     mixer: Mixer[Answer] = Mixer()
     stop, again, before = 0, 0, Fraction(0)
@@ -162,13 +178,14 @@ def _extreme_of_a_chain(chains: Exploded, *, highest: bool) -> Odds[Answer]:
 
 
 def _plain_dice(pool: Pool) -> Batch | None:
-    """The pool, if it is like dice whose faces are all known and all unequal."""
+    """Returns the pool if it is a batch of dice with no tail, and with no two faces equal."""
     if isinstance(pool, Batch) and not pool.drawn and not pool.die.open_ended:
         return pool if pool.die.kinds <= CANONICAL else None
     return None
 
 
 def _pattern(batch: Batch, question: Question) -> Odds[Answer] | None:
+    """Returns the odds of `matches` or `straight`, or None for another question."""
     die = batch.die.odds
     weights = list(die.weights.values())
     if question is questions.MATCHES:
@@ -181,6 +198,7 @@ def _pattern(batch: Batch, question: Question) -> Odds[Answer] | None:
 
 
 def _duel(first: Pool, second: Pool) -> Odds[Answer] | None:
+    """Returns the odds of `beats` for two plain batches, or None for any other pools."""
     a, b = _plain_dice(first), _plain_dice(second)
     if a is None or b is None:
         return None

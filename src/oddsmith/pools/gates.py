@@ -1,7 +1,10 @@
-"""A gate works out how many dice a lazy pool has on the current face, from those of its parts.
+"""The gates of a fold, each of which computes how many dice one lazy pool has on the current face.
 
-It is given the fold's state, which it may change, what is seen of the face, and the wires so far.
-A wire is one such number of dice. A slot is a place in the state.
+Such a count is called a *wire*. For example, if the wire of `5d6` says that two dice show the
+current face, the gate for `unique(5d6)` returns 1. `wiring.py` connects the gates.
+
+A gate is given the fold's state, which it may change, the traits of the current face, and the wires
+so far. The arguments `slot`, `trait` and `wire` below are indexes into those three lists.
 """
 
 from __future__ import annotations
@@ -19,10 +22,12 @@ def summed(inputs: Sequence[int]) -> Gate:
 
 
 def tested(wire: int, trait: int) -> Gate:
+    """Returns the gate for the dice that pass a test, whose result is the face's `trait`."""
     return lambda state, traits, wires: wires[wire] if traits[trait] else 0
 
 
 def constant(trait: int) -> Gate:
+    """Returns the gate for a known hand, whose number of dice on the face is the `trait`."""
     return lambda state, traits, wires: traits[trait]
 
 
@@ -35,7 +40,10 @@ def less(wire: int, cancelling: int) -> Gate:
 
 
 def duel(mine: int, theirs: int, slot: int) -> Gate:
-    """Faces must descend. The slot holds how many more of my dice than theirs have been seen."""
+    """Returns the gate for the dice of `theirs` that lose their pair. The faces must descend.
+
+    The slot holds how many more of my dice than of theirs have been seen so far.
+    """
 
     def gate(state: list[int], traits: object, wires: list[int]) -> int:
         unpaired = state[slot]
@@ -46,7 +54,10 @@ def duel(mine: int, theirs: int, slot: int) -> Gate:
 
 
 def rank_from_the_near_end(ranks: Ranks, wire: int, slot: int) -> Gate:
-    """The faces start at the end that is picked. The slot holds the dice picked so far."""
+    """Returns the gate for a `keep` or a `drop` at the end where the fold starts.
+
+    The slot holds how many dice have been picked so far.
+    """
 
     def gate(state: list[int], traits: object, wires: list[int]) -> int:
         inside = min(wires[wire], ranks.amount - state[slot])
@@ -57,7 +68,10 @@ def rank_from_the_near_end(ranks: Ranks, wire: int, slot: int) -> Gate:
 
 
 def rank_by_size(ranks: Ranks, wire: int, slot: int, *, descending: bool) -> Gate:
-    """For any other end. The slot holds the pool's size, known or guessed, and the dice seen."""
+    """Returns the gate for a `keep` or a `drop` in the middle, or at the far end.
+
+    The slot holds the pool's size, which is known or guessed, and how many dice have been seen.
+    """
 
     def gate(state: list[tuple[int, int]], traits: object, wires: list[int]) -> int:
         (size, seen), dice = state[slot], wires[wire]

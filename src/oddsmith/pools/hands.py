@@ -1,4 +1,8 @@
-"""Turns a pool of unknown size, or of few hands, into the cases that it can be."""
+"""Splits a lazy pool into the simpler cases that it can be.
+
+A small batch is split into all its hands. An exploding pool is split by its number of explosions,
+so that each case has a known number of dice.
+"""
 
 from __future__ import annotations
 
@@ -20,12 +24,15 @@ from oddsmith.pools.formulas import split
 
 
 def conditional(faces: Odds[Value]) -> Die:
-    """A die that shows only these faces."""
+    """Returns a die that shows only these faces, with their weights in proportion."""
     return Die.of(Odds(faces.weights, faces.mass or 1))
 
 
 def unfolded(chains: Exploded) -> Odds[Pool]:
-    """The rolls that ended a chain, and those that exploded, as two batches."""
+    """Splits an exploding pool into cases, each a batch that exploded and a batch that did not.
+
+    For example, one case of `2d6!` is three dice that show 6, and two that show 1 to 5.
+    """
     stop, again = split(chains.die.odds, chains.test)
     total, depth, count = stop.total, chains.depth, chains.count
     dice = conditional(stop), conditional(again)
@@ -53,13 +60,13 @@ def hands_of_batch(batch: Batch) -> Odds[Hand]:
 
 
 def faces_of_batch(batch: Batch) -> Odds[Values]:
-    """Every way in which like dice with known faces can fall."""
+    """Returns the odds of every sorted list of faces that the batch can show."""
     die, count = batch.die.odds, batch.count
     reserve(max(batch.hands, count), 0, 64 * count)
     hands: dict[Values, int] = {}
     partial: list[tuple[Values, int]] = [((), 1)]
-    for place, (face, weight) in enumerate(die.weights.items(), 1):
-        last, longer = place == len(die.weights), []
+    for index, (face, weight) in enumerate(die.weights.items(), 1):
+        last, longer = index == len(die.weights), []
         for faces, ways in partial:
             tick()
             left = count - len(faces)

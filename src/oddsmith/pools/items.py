@@ -1,4 +1,9 @@
-"""Reducers for questions about the items that a table gives for a pool's faces."""
+"""The reducers for a question about a list that is made from a pool's faces.
+
+An example is `matches([card.rank for card in hand])`. A rewrite has turned the comprehension into a
+table from faces to items, in a `Through` or a `PerFace` question. Each reducer here looks the face
+up, and feeds its items to the reducer of the inner question.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +27,10 @@ from oddsmith.pools.reducers import Collecting, Reducer, Seen, plain_reducer, sc
 
 
 class _OnItems(Reducer[Hashable, Seen]):
-    """Hands items, in no order, to the reducer of a question about them."""
+    """Feeds items to the inner question's reducer.
+
+    If that needs them in order, they are collected.
+    """
 
     def __init__(self, question: Question, items: Sequence[Value]) -> None:
         inner = plain_reducer(question, items, set(map(type, items)))
@@ -40,6 +48,8 @@ class _OnItems(Reducer[Hashable, Seen]):
 
 
 class Mapping(_OnItems[Values]):
+    """The reducer for a `Through` question."""
+
     def __init__(self, question: Through) -> None:
         self._table = question.table
         super().__init__(question.question, [i for items in self._table.values() for i in items])
@@ -54,44 +64,46 @@ class Mapping(_OnItems[Values]):
 _Waiting = tuple[Any, tuple[int, ...]]
 _Items = tuple[tuple[int, ...], int]
 _REMEMBERED_STEPS = 10_000
+"""The size of the cache of `Grouping`'s steps, which trades memory for time."""
 
 
 class Grouping(Reducer[_Waiting, _Items]):
-    """For a question about items that needs equal ones together, and in order.
+    """The reducer for a `Through` question that needs equal items together, and in order.
 
-    An item waits, as its place in that order, until no later face can give it or one before it.
+    Different faces can give the same item. So an item waits in the state, as its index in that
+    order, until no later face can give it or any item before it.
     """
 
     forgets = True
 
     def __init__(self, question: Through, faces: Sequence[Value]) -> None:
         table = question.table
-        last = {item: place for place, face in enumerate(faces) for item in table.get(face, ())}
+        last = {item: index for index, face in enumerate(faces) for item in table.get(face, ())}
         self._items = items = in_order(last)
         if items and last[items[0]] > last[items[-1]]:
             items.reverse()
-        places = {item: place for place, item in enumerate(items)}
+        indexes = {item: index for index, item in enumerate(items)}
         complete = list(accumulate([last[item] for item in items], max))
         self._seen = {
-            face: (tuple([places[item] for item in table.get(face, ())]), bisect_left(complete, i))
+            face: (tuple([indexes[item] for item in table.get(face, ())]), bisect_left(complete, i))
             for i, face in enumerate(faces)
         }
         self._inner = plain_reducer(question.question, items, set(map(type, items)))
         self.start = self._inner.start, ()
-        self._after = lru_cache(_REMEMBERED_STEPS)(self._worked_out)
+        self._after = lru_cache(_REMEMBERED_STEPS)(self._computed)
 
     def sees(self, face: Value) -> _Items:
-        """Its items, and how many of all the items are complete before it."""
+        """Returns the face's items, and how many of all the items are complete before this face."""
         return self._seen[face]
 
     def step(self, state: _Waiting, seen: _Items, dice: int) -> _Waiting:
         return self._after(state, seen, dice)
 
-    def _worked_out(self, state: _Waiting, seen: _Items, dice: int) -> _Waiting:
+    def _computed(self, state: _Waiting, seen: _Items, dice: int) -> _Waiting:
         (inner, waiting), (items, complete) = state, seen or ((), 0)
         ready = bisect_left(waiting, complete)
-        for place, equal in groupby(waiting[:ready]):
-            inner = self._inner.step(inner, self._items[place], len(list(equal)))
+        for index, equal in groupby(waiting[:ready]):
+            inner = self._inner.step(inner, self._items[index], len(list(equal)))
         return inner, tuple(sorted(waiting[ready:] + items * dice))
 
     def answer(self, state: _Waiting) -> Answer:
@@ -99,6 +111,8 @@ class Grouping(Reducer[_Waiting, _Items]):
 
 
 class Counting(_OnItems[tuple[Values, ...]]):
+    """The reducer for a `PerFace` question."""
+
     tells_faces_apart = counts_absence = True
 
     def __init__(self, question: PerFace, faces: Sequence[Value]) -> None:
@@ -123,7 +137,9 @@ def _has_plain_items(question: Through) -> bool:
 
 
 def reducer(question: Question, faces: Sequence[Value], kinds: set[type]) -> Reducer[Any, Any]:
-    """For a pool with these faces, in the order in which they will come."""
+    """Returns the reducer for any question, given the faces in the order in which they
+    will come.
+    """
     if isinstance(question, PerFace):
         return Counting(question, faces)
     if not isinstance(question, Through) or score_of(question, kinds):

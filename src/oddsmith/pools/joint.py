@@ -1,4 +1,8 @@
-"""The joint odds of several inquiries about the same rolled dice."""
+"""Computes the joint odds of several questions about the same rolled dice.
+
+If every answer is a sum over the dice, as for `[r count 6, sum(r)]`, a convolution of vectors gives
+those odds. Anything else takes the more general fold.
+"""
 
 from __future__ import annotations
 
@@ -18,9 +22,11 @@ from oddsmith.pools.fold import by_folding
 from oddsmith.pools.reducers import score_of
 
 _MOST_TALLIES = 20_000
+"""If several yes-or-no questions would give more vectors of counts than this, a fold is quicker."""
 
 
 def joint_odds(inquiries: Sequence[Inquiry]) -> Odds[Answers]:
+    """Returns the odds of each combination of answers to the inquiries."""
     for pool, question in inquiries:
         if question is FACES and isinstance(pool, Rolled) and not pool.batch.drawn:
             reserve(pool.batch.hands, 0, 64 * pool.batch.count)
@@ -28,18 +34,21 @@ def joint_odds(inquiries: Sequence[Inquiry]) -> Odds[Answers]:
 
 
 def _by_tallying(inquiries: Sequence[Inquiry]) -> Odds[Answers] | None:
-    """Where every answer is a sum over the dice, a die is just a list of what it adds to each."""
+    """Returns the joint odds if every answer is a sum over the dice, and otherwise None.
+
+    Each face is then just a vector of what it adds to each sum.
+    """
     if (tallies := _tallies(inquiries)) is None:
         return None
-    yes_or_no = [place for place, (_, question) in enumerate(inquiries) if type(question) is Has]
+    yes_or_no = [index for index, (_, question) in enumerate(inquiries) if type(question) is Has]
 
     def clipped(sums: tuple[Number, ...]) -> tuple[Number, ...]:
-        return tuple([min(s, 1) if place in yes_or_no else s for place, s in enumerate(sums)])
+        return tuple([min(s, 1) if index in yes_or_no else s for index, s in enumerate(sums)])
 
     def answers(sums: tuple[Number, ...]) -> Answers:
         found = list(sums)
-        for place in yes_or_no:
-            found[place] = TRUTHS[found[place] > 0]
+        for index in yes_or_no:
+            found[index] = TRUTHS[found[index] > 0]
         return tuple(found)
 
     dice = []
@@ -47,7 +56,7 @@ def _by_tallying(inquiries: Sequence[Inquiry]) -> Odds[Answers] | None:
         listed = {face: tuple(points) for face, points in by_face.items()}
         die: Vectors = rolled.batch.die.odds.then(listed.__getitem__)
         count = rolled.batch.count
-        if any(face[place] for face in die.weights for place in yes_or_no):
+        if any(face[index] for face in die.weights for index in yes_or_no):
             if len(yes_or_no) > 1 and comb(count + len(die.weights) - 1, count) > _MOST_TALLIES:
                 return None
             die, count = vector_sum([(die, count)]).then(clipped), 1
@@ -58,8 +67,9 @@ def _by_tallying(inquiries: Sequence[Inquiry]) -> Odds[Answers] | None:
 
 
 def _tallies(inquiries: Sequence[Inquiry]) -> dict[Rolled, dict[Value, list[Number]]] | None:
+    """Returns what each face of each batch adds to each answer, or None if some is not a sum."""
     tallies: dict[Rolled, dict[Value, list[Number]]] = {}
-    for place, (pool, question) in enumerate(inquiries):
+    for index, (pool, question) in enumerate(inquiries):
         summed = counting(question.test) if isinstance(question, Has) else question
         score = score_of(summed, kinds_of(pool))
         for term in terms_of(pool):
@@ -75,5 +85,5 @@ def _tallies(inquiries: Sequence[Inquiry]) -> dict[Rolled, dict[Value, list[Numb
                 if all(test.passes(face) for test in tests):
                     if not isinstance(points := score(face), int | Fraction):
                         return None
-                    tally[place] += points
+                    tally[index] += points
     return tallies

@@ -1,4 +1,8 @@
-"""The formula for a sum over one stretch of the ranks of plain dice."""
+"""Applies the formula for `keep` and `drop`, as in the total of `20d6 keep highest 10`.
+
+The formula itself is in `maths/kept_dice.py`. This module checks that a pool fits it, and turns the
+pool's dice into plain lists of weights and scores.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,11 @@ from oddsmith.model.values import Value, in_order
 
 
 def kept_score(kept: Ranked, score: Callable[[Value], Outcome]) -> Odds[Value] | None:
-    """None if the dice are not plain, the ranks not one stretch, or the scores far apart."""
+    """Returns the odds of the sum of the kept dice's scores, or None if the formula does not fit.
+
+    It fits independent dice, of which one unbroken stretch of ranks is kept, if their scores are
+    numbers that do not lie far apart.
+    """
     pool, stretch = _stretch(kept)
     dice = _plain_dice(pool)
     if stretch is None or dice is None:
@@ -54,7 +62,10 @@ def kept_score(kept: Ranked, score: Callable[[Value], Outcome]) -> Odds[Value] |
 
 
 def _stretch(pool: Pool) -> tuple[Pool, range | None]:
-    """The pool under all the keeps and drops, and which of its ranks they leave."""
+    """Returns the pool inside all the keeps and drops, and the range of its ranks that they leave.
+
+    The range is None if those ranks have a gap.
+    """
     chain = []
     while isinstance(pool, Ranked):
         chain.append(pool.ranks)
@@ -71,6 +82,7 @@ def _stretch(pool: Pool) -> tuple[Pool, range | None]:
 
 
 def _plain_dice(pool: Pool) -> list[tuple[Odds[Value], int]] | None:
+    """Returns each type of die in the pool with its count, or None if they are not independent."""
     dice: list[tuple[Odds[Value], int]] = []
     for term in terms_of(pool):
         if isinstance(term, Hand):

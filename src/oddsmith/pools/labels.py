@@ -1,4 +1,8 @@
-"""Marks what a name is about to hold as one particular roll."""
+"""Turns fresh dice into one particular roll, when a name is about to hold them.
+
+In `let a = 3d6; let b = 3d6`, the two batches are equal, but they are different rolls. So each is
+wrapped in a `Rolled` with a label of its own.
+"""
 
 from __future__ import annotations
 
@@ -23,11 +27,16 @@ from oddsmith.pools.observations import Observations
 T = TypeVar("T")
 _Showing = Callable[[Pool, frozenset[Rolled]], Pool]
 _Renamed = dict[int, tuple[int, dict[Rolled, Rolled]]]
-"""For each scope that a conditioned pool has left: its first era here, and its batches' labels."""
+"""For each scope that a `Conditioned` pool has left: the era at which its answers start in the new
+scope, and the new `Rolled` for each of its batches.
+"""
 
 
 class Labeller:
-    """Gives each fresh batch a label, and takes over the observations that came with it."""
+    """Labels the fresh batches of some values for one scope.
+
+    What was observed of a `Conditioned` pool is added to `observed` and `answers`.
+    """
 
     def __init__(
         self, level: int, label: int, observed: Observations, answers: Answers, shown: _Showing
@@ -36,6 +45,7 @@ class Labeller:
         self.observed, self.answers = observed, answers
 
     def held(self, value: T) -> T:
+        """Returns the value as a name is to hold it. A tail is marked as shared, as a pool is."""
         if isinstance(value, Tail):
             return cast("T", value.named())
         return cast("T", self._labelled(value, {})) if isinstance(value, LazyPool) else value
@@ -45,7 +55,10 @@ class Labeller:
         return Rolled(batch, self._level, (self._label, self._serial), era, after)
 
     def _labelled(self, pool: Pool, renamed: _Renamed) -> Pool:
+        """Returns the pool with each fresh batch in it replaced by a `Rolled`."""
+
         def replacement(part: LazyPool) -> Pool | None:
+            """Returns the labelled form of one part, or None to go on into its own parts."""
             match part:
                 case Batch():
                     return self._new(part, len(self.answers))
@@ -72,6 +85,7 @@ class Labeller:
         return replacing(pool, replacement)
 
     def _taken_over(self, pool: Conditioned, renamed: _Renamed) -> Pool:
+        """Adds the pool's observations to this scope's, and returns the labelled pool inside it."""
         for (asked, question), answer in zip(pool.inquiries, pool.answers, strict=True):
             labelled = self._labelled(asked, renamed)
             assert isinstance(labelled, LazyPool)

@@ -1,4 +1,8 @@
-"""Replaces each face by the first of its die that passes the same tests and scores the same."""
+"""Merges the faces of a die that the program cannot tell apart, so that there are fewer hands.
+
+If a program only ever asks whether a d10 is `>=8`, the faces 1 to 7 all become 1, and 8 to 10 all
+become 8. `rewrites/lumps.py` finds where this is safe, and which tests matter.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +24,11 @@ T = TypeVar("T")
 
 
 def lumped(value: T, *tests: Condition | Scoring) -> T | Pool:
+    """Returns the pool with each face replaced by the lowest one that all the tests treat alike.
+
+    Any other value is returned as it is, and so is a pool on which a test fails.
+    """
+
     def seen(face: Value) -> Hashable:
         return tuple([t.score(face) if isinstance(t, Scoring) else t.passes(face) for t in tests])
 

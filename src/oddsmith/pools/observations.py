@@ -1,6 +1,8 @@
-"""What a scope has observed of its rolled dice, and how likely that was.
+"""Records which questions a scope has asked about its dice, and how likely their answers are.
 
-An inquiry is a question about one pool. Inquiries that share dice, even indirectly, are a topic.
+An *inquiry* is a question about one pool. Inquiries that share dice, even indirectly, form a
+*topic*. Different topics are independent, so each has joint odds of its own, and their
+probabilities multiply.
 """
 
 from __future__ import annotations
@@ -18,19 +20,28 @@ from oddsmith.pools.joint import joint_odds
 
 
 class Unobserved(Located):
-    """An inquiry has no answer yet. The scope that rolled the dice tries again with each answer."""
+    """Raised when an inquiry has no answer yet in the current case.
+
+    The scope that owns the dice catches it, and runs the code again once for each possible answer.
+    """
 
     def __init__(self, inquiry: Inquiry) -> None:
         self.inquiry = inquiry
 
 
 class Topic(NamedTuple):
-    places: tuple[int, ...]
+    """The indexes of some inquiries that share dice, and the batches that they are about."""
+
+    indexes: tuple[int, ...]
     rolled: frozenset[Rolled]
 
 
 class Observations:
-    """The inquiries made so far, in order: a node in a tree that all scopes share."""
+    """The inquiries that have been made so far, in order, without their answers.
+
+    These objects form a tree, in which `followed_by` leads to a child. All scopes share that tree,
+    so the joint odds of the same inquiries are computed only once.
+    """
 
     def __init__(
         self,
@@ -41,29 +52,31 @@ class Observations:
         self.asked = asked
         self.topics = topics
         self.root = root or self
-        self.places = {inquiry: place for place, inquiry in enumerate(asked)}
+        self.indexes = {inquiry: index for index, inquiry in enumerate(asked)}
         self.shown = frozenset([p for p, q in asked if q is FACES and isinstance(p, Rolled)])
-        """The batches whose every face is known."""
+        """The batches whose faces have been asked for, and so are fully known."""
         self.lists_faces = any(question is FACES for _, question in asked)
         self._followed_by: dict[Inquiry, Observations] = {}
         self._narrowed: dict[frozenset[Rolled], tuple[Observations, list[int], list[int]]] = {}
 
     def followed_by(self, inquiry: Inquiry) -> Observations:
+        """Returns these observations with one more inquiry, whose topic then comes last."""
         found = self._followed_by.get(inquiry)
         if found is None:
             rolled = inquiry[0].rolled
             related = [topic for topic in self.topics if topic.rolled & rolled]
-            places = sorted([place for topic in related for place in topic.places])
-            topic = Topic((*places, len(self.asked)), rolled.union(*[t.rolled for t in related]))
+            indexes = sorted([index for topic in related for index in topic.indexes])
+            topic = Topic((*indexes, len(self.asked)), rolled.union(*[t.rolled for t in related]))
             topics = (*[other for other in self.topics if other not in related], topic)
             found = Observations((*self.asked, inquiry), topics, self.root)
             self._followed_by[inquiry] = found
         return found
 
-    def only(self, places: Sequence[int]) -> Observations:
+    def only(self, indexes: Sequence[int]) -> Observations:
+        """Returns the observations that have just the inquiries at these indexes."""
         found = self.root
-        for place in places:
-            found = found.followed_by(self.asked[place])
+        for index in indexes:
+            found = found.followed_by(self.asked[index])
         return found
 
     @cached_property
@@ -73,7 +86,7 @@ class Observations:
     @cached_property
     def tables(self) -> list[Odds[Answers]]:
         """The joint odds of each topic."""
-        return [self.only(topic.places).joint for topic in self.topics]
+        return [self.only(topic.indexes).joint for topic in self.topics]
 
     @cached_property
     def _last_answers(self) -> dict[Answers, list[Answer]]:
@@ -84,28 +97,39 @@ class Observations:
 
     @cached_property
     def _last_topic(self) -> Observations:
-        return self.only(self.topics[-1].places)
+        return self.only(self.topics[-1].indexes)
 
     def continuations(self, answers: Answers) -> list[Answers]:
-        """The answers to all but the last inquiry, with each one that the last can then have."""
-        related = tuple([answers[place] for place in self.topics[-1].places[:-1]])
+        """Takes answers to all but the last inquiry, and adds each answer that the last
+        can have.
+        """
+        related = tuple([answers[index] for index in self.topics[-1].indexes[:-1]])
         return [(*answers, last) for last in self._last_topic._last_answers.get(related, ())]
 
     def chance(self, answers: Answers, topics: Sequence[int] | None = None) -> tuple[int, int]:
-        """The weight of these answers, or of those in some topics, and what it is out of."""
+        """Returns the probability of the answers as a weight and a total.
+
+        If `topics` is given, only the answers in the topics at those indexes count.
+        """
         if topics is None and len(self.topics) == 1:
             return self.joint.weights.get(answers, 0), self.joint.total
         numbers = range(len(self.topics)) if topics is None else topics
         weight = 1
         for number in numbers:
-            related = tuple([answers[place] for place in self.topics[number].places])
+            related = tuple([answers[index] for index in self.topics[number].indexes])
             weight *= self.tables[number].weights.get(related, 0)
         return weight, prod([self.tables[number].total for number in numbers])
 
     def narrowed(self, live: frozenset[Rolled]) -> tuple[Observations, list[int], list[int]]:
-        """What bears on the `live` dice, its places here, and the numbers of the other topics."""
+        """Drops the topics that are about none of the `live` dice.
+
+        Returns the observations that are left, the indexes of their inquiries here, and the indexes
+        of the dropped topics.
+        """
         if live not in self._narrowed:
-            kept = sorted([p for topic in self.topics if topic.rolled & live for p in topic.places])
+            kept = sorted(
+                [p for topic in self.topics if topic.rolled & live for p in topic.indexes]
+            )
             dropped = [i for i, topic in enumerate(self.topics) if not topic.rolled & live]
             self._narrowed[live] = self.only(kept), kept, dropped
         return self._narrowed[live]

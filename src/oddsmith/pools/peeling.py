@@ -1,8 +1,11 @@
-"""A pool as a hand in which only the dice at the ends have been looked at.
+"""Enumerates only the highest and lowest dice of a pool, and leaves those between them unseen.
 
-Once it is known how many dice show the top face, the others are again like dice, of fewer faces.
-Placeholders fill the middle of the hand, so it has the right size and the right ends,
-and hands that differ only in between are one.
+Some mechanics repeatedly take the top die off a pool. Once it is known how many dice show the top
+face, the others are again independent dice, with fewer faces. So `10d6` with a top die of 5 can be
+the hand `[?, ?, ?, ?, ?, ?, ?, ?, ?, 5]`, where each `?` is a placeholder for a d4.
+
+Such a hand has the right size and the right ends, and stands for many full hands at once.
+`rewrites/peels.py` finds the programs that look at nothing else.
 """
 
 from __future__ import annotations
@@ -29,7 +32,7 @@ T = TypeVar("T")
 
 
 def unpeeled(value: T) -> T | Pool:
-    """The pool with fresh dice for its placeholders. Each call rolls those anew."""
+    """Returns the pool with fresh dice in place of its placeholders. Each call rolls those anew."""
     if not isinstance(value, Hand) or not has_placeholders(value):
         return value
     low, middle, high = _in_three(value)
@@ -37,7 +40,10 @@ def unpeeled(value: T) -> T | Pool:
 
 
 def peeled(asker: Asker, pool: Pool, ends: Ends) -> Pool | Odds[Pool]:
-    """With at least so many true faces at each end. Any other kind of pool stays as it is."""
+    """Returns the odds of each hand that has at least `ends` true faces at its two ends.
+
+    A pool that is not made of plain dice with numbers for faces is returned as it is.
+    """
     if isinstance(pool, Hand):
         return _showing(asker, pool, ends)
     batches: list[Batch] = []
@@ -56,6 +62,7 @@ def peeled(asker: Asker, pool: Pool, ends: Ends) -> Pool | Odds[Pool]:
 
 
 def _showing(asker: Asker, hand: Hand, ends: Ends) -> Hand | Odds[Hand]:
+    """Reveals more dice of a hand with placeholders, until it has `ends` true faces at its ends."""
     if not has_placeholders(hand):
         return hand
     low, middle, high = _in_three(hand)
@@ -67,7 +74,7 @@ def _showing(asker: Asker, hand: Hand, ends: Ends) -> Hand | Odds[Hand]:
 
 
 def _peel(asker: Asker, unseen: Hand, ends: Ends) -> Hand | Odds[Hand]:
-    """By the outermost face that shows, and the dice that show it."""
+    """Splits a hand of placeholders by its outermost face, and by the dice that show that face."""
     hands: Mixer[Hand] = Mixer()
     weight = total = 1
     while weight:
@@ -89,9 +96,11 @@ def _peel(asker: Asker, unseen: Hand, ends: Ends) -> Hand | Odds[Hand]:
 
 
 def _split(asker: Asker, batch: Batch, face: Number) -> Odds[tuple[Hand, Hand]]:
-    """The dice that show the face, and placeholders for those that do not."""
+    """Returns the odds of each pair of the dice that show the face, and placeholders
+    for the rest.
+    """
 
-    def work_out() -> Odds[tuple[Hand, Hand]]:
+    def compute() -> Odds[tuple[Hand, Hand]]:
         others = {other: w for other, w in batch.die.odds.weights.items() if other != face}
         if not others:
             return sure((Hand.showing([face] * batch.count, batch.origin), EMPTY))
@@ -105,7 +114,7 @@ def _split(asker: Asker, batch: Batch, face: Number) -> Odds[tuple[Hand, Hand]]:
         counts = cast("int | Odds[int]", asker.ask(batch, counting(equal_to(face))))
         return as_odds(counts).then(parted)
 
-    return asker.cache.recall(("split", batch, face), work_out)
+    return asker.cache.recall(("split", batch, face), compute)
 
 
 def _placeholders(batch: Batch) -> Hand:
@@ -113,13 +122,13 @@ def _placeholders(batch: Batch) -> Hand:
 
 
 def _batches(placeholders: Hand) -> list[Batch]:
-    """Two equal draws stay two."""
+    """Returns the batches that the placeholders stand for. Two equal draws stay two batches."""
     dice = Counter(cast("Sequence[Unseen]", placeholders.origins))
     return [batch for (batch,), count in dice.items() for _ in range(count // batch.count)]
 
 
 def _in_three(hand: Hand) -> tuple[Hand, Hand, Hand]:
-    """The true dice below the placeholders, the placeholders, and the true dice above."""
+    """Returns the true dice below the placeholders, the placeholders, and the true dice above."""
     faces, origins, kinds = hand.faces, hand.origins, list(map(type, hand.origins))
     start = kinds.index(Unseen)
     stop = start + kinds.count(Unseen)

@@ -1,4 +1,9 @@
-"""A reducer answers a question from one face's dice at a time: first state, step and answer."""
+"""Reducers, which answer a question about a pool from one face at a time, as a fold needs.
+
+A reducer has a start state, a step that is told how many dice show the next face, and a function
+from the last state to the answer. For `matches`, the state is the largest number of dice seen on
+one face. The fewer states a reducer can be in, the quicker the fold is.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +34,10 @@ Seen = TypeVar("Seen", bound=Hashable)
 
 
 def score_of(question: Question, kinds: set[type]) -> Score | None:
-    """What each face adds to the answer, if that is such a sum for faces of these kinds."""
+    """Returns a function for what each face adds to the answer, if the answer is such a sum.
+
+    `kinds` are the types of the faces. For any other question, the result is None.
+    """
     if isinstance(question, Scoring):
         return question.score
     if question is questions.SIZE:
@@ -48,19 +56,28 @@ def face_value(face: Value) -> Value:
 
 
 class Reducer(Generic[State, Seen]):
+    """The base class of reducers.
+
+    `State` is what one carries, and `Seen` what it sees of a face.
+    """
+
     start: State
     tells_faces_apart = False
-    """Whether it matters to it that two dice show the same face, and not only what it sees."""
+    """Whether it matters that two dice show the same face, and not only what `sees` returns."""
     counts_absence = False
-    """Whether it must take a step for a face that no die shows."""
+    """Whether `step` must also be called for a face that no die shows."""
     forgets = False
-    """Whether such a step, which it can do without, makes its states fewer."""
+    """Whether calling `step` for such a face is not needed, but leaves fewer different states."""
 
     def sees(self, face: Value) -> Seen:
-        """All that it needs to know of a face."""
+        """Returns all that the reducer needs to know of a face.
+
+        Faces that look alike are merged.
+        """
         raise NotImplementedError
 
     def step(self, state: State, seen: Seen, dice: int) -> State:
+        """Returns the state after `dice` dice show a face that looks like `seen`."""
         raise NotImplementedError
 
     def answer(self, state: State) -> Answer:
@@ -68,6 +85,8 @@ class Reducer(Generic[State, Seen]):
 
 
 class Summing(Reducer[Value, Value]):
+    """Adds up a score for each die."""
+
     start = 0
 
     def __init__(self, score: Score) -> None:
@@ -90,6 +109,8 @@ class Summing(Reducer[Value, Value]):
 
 
 class Finding(Reducer[bool, bool]):
+    """Finds whether any die passes a test."""
+
     start = False
 
     def __init__(self, question: Has) -> None:
@@ -106,6 +127,8 @@ class Finding(Reducer[bool, bool]):
 
 
 class Best(Reducer[Answer, Value]):
+    """Finds the highest or the lowest face."""
+
     start = None
 
     def __init__(self, *, highest: bool) -> None:
@@ -126,6 +149,8 @@ class Best(Reducer[Answer, Value]):
 
 
 class _OnFaces(Reducer[State, Value]):
+    """The base class of reducers that need to see each face itself."""
+
     tells_faces_apart = True
 
     def sees(self, face: Value) -> Value:
@@ -170,7 +195,11 @@ _Runs = tuple[int, tuple[tuple[Number, int], ...]]
 
 
 class Straight(_OnFaces[_Runs]):
-    """The longest run, and those that a later face could extend, each by the face that it needs."""
+    """Finds the longest run of consecutive faces.
+
+    The state has the longest run so far, and each run that could still grow, with the face it
+    needs.
+    """
 
     start = 0, ()
 
@@ -190,7 +219,7 @@ class Straight(_OnFaces[_Runs]):
 
 
 class Collecting(Reducer[Values, Value]):
-    """For a question that has no reducer of its own: carry the whole hand."""
+    """Answers a question that has no reducer of its own, by keeping the whole hand as its state."""
 
     start = ()
 
@@ -210,7 +239,9 @@ class Collecting(Reducer[Values, Value]):
 def plain_reducer(
     question: Question, faces: Sequence[Value], kinds: set[type]
 ) -> Reducer[Any, Any]:
-    """For a pool with these faces, in the order in which they will come."""
+    """Returns the reducer for a question about faces, given in the order in which they
+    will come.
+    """
     if score := score_of(question, kinds):
         return Summing(score)
     match question:

@@ -1,4 +1,9 @@
-"""Rerolls and explosions on pools whose faces are not known."""
+"""Applies `reroll`, `explode` and `compound` to lazy pools.
+
+For fresh dice, a reroll just changes the odds of each die: `2d6 reroll 1` is a batch of two dice on
+which a 1 has the probability 1/36. Dice that a name holds cannot be changed like that. There we ask
+how many of them pass the test, and join that many fresh dice to those that fail it.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +42,10 @@ def _term_by_term(
     on_batch: Callable[[Batch], Pool | None],
     on_rolled: Callable[[Pool], Pool],
 ) -> Pools:
-    """What happens to each die alone is worked into a fresh batch; the other dice are rolled."""
+    """Applies `on_batch` to each fresh batch that it accepts, and `on_rolled` to all the others.
+
+    `on_batch` returns None for a batch that it cannot change.
+    """
     done, others = [], []
     for term in terms_of(pool):
         changed = on_batch(term) if isinstance(term, Batch) and term.origin else None
@@ -50,10 +58,12 @@ def _term_by_term(
 
 
 def _once_rolled(asker: Asker, pool: Pool, step: Callable[[Pool], Pool]) -> Pools:
+    """Returns `step(pool)`, where all the questions that `step` asks are about one roll."""
     return asker.scopes.with_rolled([pool], lambda p: step(p[0])) if is_fresh(pool) else step(pool)
 
 
 def _by_origin(asker: Asker, rolled: Pool) -> dict[Origin | None, Pool]:
+    """Splits rolled dice by the die that each would be rerolled as."""
     parts: dict[Origin | None, list[Pool]] = {}
     for term in terms_of(rolled):
         if len(origins := origins_of(term)) == 1:
@@ -62,12 +72,13 @@ def _by_origin(asker: Asker, rolled: Pool) -> dict[Origin | None, Pool]:
         hand = asker.as_hand(term)
         assert isinstance(hand, Hand)
         for origin in dict.fromkeys(hand.origins):
-            places = [i for i, other in enumerate(hand.origins) if other == origin]
-            parts.setdefault(origin, []).append(hand.at(places))
+            indexes = [i for i, other in enumerate(hand.origins) if other == origin]
+            parts.setdefault(origin, []).append(hand.at(indexes))
     return {origin: join(terms) for origin, terms in parts.items()}
 
 
 def reroll(asker: Asker, pool: Pool, how: Rerolling) -> Pools:
+    """Returns the pool after a `reroll`, or its odds if that depends on what the dice show."""
     test = how.choice
     if isinstance(test, Ranks) or how.limit is not None:
         return _once_rolled(asker, pool, lambda rolled: _reroll_by_rank(asker, rolled, how))
@@ -95,7 +106,7 @@ def reroll(asker: Asker, pool: Pool, how: Rerolling) -> Pools:
 
 
 def _failing(die: Die, test: Condition) -> Die:
-    """The die, rolled until it fails the test."""
+    """Returns the die that results from rolling `die` until it fails the test."""
     if die.always(test):
         raise never_stops("reroll")
     stop, again = split(die.odds, test)
@@ -103,19 +114,22 @@ def _failing(die: Die, test: Condition) -> Die:
 
 
 def _reroll_by_rank(asker: Asker, pool: Pool, how: Rerolling) -> Pool:
+    """Rerolls the highest or lowest dice, or at most `limit` of the lowest that pass a test."""
     result, ranks = [], how.choice
     if not isinstance(ranks, Ranks):
         result.append(passing(pool, opposite(ranks)))
         pool, ranks = passing(pool, ranks), Ranks("lowest", how.limit or 0)
     kinds = _by_origin(asker, pool)
-    for (origin, dice), count in zip(kinds.items(), _shares(asker, kinds, ranks), strict=True):
+    for (origin, dice), count in zip(
+        kinds.items(), _counts_at_ranks(asker, kinds, ranks), strict=True
+    ):
         result.append(ranked(dice, Ranks(ranks.end, count, keeps=False)))
         result += [Batch(rollable(origin).die, count, origin)] if count else []
     return join(result)
 
 
-def _shares(asker: Asker, kinds: dict[Origin | None, Pool], ranks: Ranks) -> Sequence[int]:
-    """How many dice of each kind are at these ranks."""
+def _counts_at_ranks(asker: Asker, kinds: dict[Origin | None, Pool], ranks: Ranks) -> Sequence[int]:
+    """Returns how many dice of each type are at these ranks."""
     if len(kinds) == 1:
         return [whole(asker.count(ranked(dice, ranks)), "a count") for dice in kinds.values()]
     ends = [Hand.showing(asker.showing(ranked(dice, ranks)), o) for o, dice in kinds.items()]
@@ -125,6 +139,7 @@ def _shares(asker: Asker, kinds: dict[Origin | None, Pool], ranks: Ranks) -> Seq
 
 
 def explode(asker: Asker, pool: Pool, how: Exploding) -> Pools:
+    """Returns the pool after an `explode` or a `compound`, or its odds."""
     if how.depth == 0:
         return pool
     further = None if how.depth is None else how.depth - 1
@@ -160,7 +175,10 @@ def explode(asker: Asker, pool: Pool, how: Exploding) -> Pools:
 
 
 def _compounded(first: Die, die: Die, test: Condition, depth: int | None, dice: int) -> Die:
-    """A first roll to which, if it passes, a chain of at most `depth` explosions is added."""
+    """Returns the die for a `first` roll plus, if that passes the test, a chain of further rolls.
+
+    The chain may explode `depth` more times. `dice` is how many such dice share the tolerance.
+    """
     kept, exploding = split(first.odds, test)
     if not exploding.weights:
         return Die.of(kept)
@@ -168,6 +186,7 @@ def _compounded(first: Die, die: Die, test: Condition, depth: int | None, dice: 
 
 
 def _chains(origin: Origin | None, count: int | Tail, test: Condition, depth: int | None) -> Pool:
+    """Returns a pool of `count` new rolls of the die, with all that they explode into."""
     if isinstance(count, Tail):
         raise Undecided
     if not count:
@@ -178,6 +197,10 @@ def _chains(origin: Origin | None, count: int | Tail, test: Condition, depth: in
 
 
 def _chain_total(die: Die, test: Condition, depth: int | None, among: int) -> Odds[Value]:
+    """Returns the odds of the total of one roll and its explosions, to at most this `depth`.
+
+    An endless chain is followed until what is left is negligible `among` that many dice.
+    """
     if depth is None and die.always(test):
         raise never_stops("explosion")
     stop, again = split(die.odds, test)

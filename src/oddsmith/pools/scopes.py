@@ -1,7 +1,12 @@
-"""Rolls a pool without looking at it, and goes through only the answers that are asked for.
+"""Runs code that holds lazy pools once for each combination of the answers that it asks for.
 
-A scope is a block or a call that has rolled dice. It works on one case at a time: one set of
-answers to what has been asked about them.
+A *scope* is a block or a call whose names hold dice. A *case* is one set of answers to the
+questions that have been asked about those dice.
+
+Take `let r = 10d6; if r count 6 > 0 then max(r) else 0`. The first run asks for the number of
+sixes, which has no answer yet, and so raises `Unobserved`. The scope catches that, and runs the
+code again for each answer from 0 to 10. Ten of those runs then ask for `max(r)`, and are split in
+the same way. The results are mixed by the probabilities of their answers.
 """
 
 from __future__ import annotations
@@ -30,7 +35,7 @@ from oddsmith.model.lazy_pools import (
 )
 from oddsmith.model.pool_constructors import in_cases, rebuilt, replacing
 from oddsmith.model.questions import FACES, Answer
-from oddsmith.pools.costs import TO_HAND_ON, TO_LABEL, have_few_hands
+from oddsmith.pools.costs import MAX_HANDS_FOR_A_NAME, MAX_HANDS_TO_PASS_ON, have_few_hands
 from oddsmith.pools.hands import hands_of_batch, unfolded
 from oddsmith.pools.labels import Labeller
 from oddsmith.pools.observations import Observations, Unobserved
@@ -40,9 +45,12 @@ U = TypeVar("U")
 T_co = TypeVar("T_co", covariant=True)
 
 _BYTES_PER_CASE = 200
+"""About how much memory a waiting case takes, for the check against the limit."""
 
 
 class Scope:
+    """An open scope, with the questions and the answers of the case that it is running."""
+
     __slots__ = ("answers", "level", "observed", "shown")
 
     def __init__(self, level: int, observed: Observations) -> None:
@@ -50,11 +58,15 @@ class Scope:
         self.observed = observed
         self.answers: Answers = ()
         self.shown: dict[LazyPool, Pool] = {}
-        """Pools with the faces filled in that are known in this case."""
+        """A cache of pools with the faces filled in that are known in this case."""
 
 
 class Case(NamedTuple, Generic[T_co]):
-    """A case's weight leaves out the chance of its answers, until their dice are forgotten."""
+    """A value, together with the answers under which it holds.
+
+    `weight / total` does not yet include the probability of `answers`. That is multiplied in when
+    the dice go out of scope.
+    """
 
     value: T_co
     observed: Observations
@@ -64,7 +76,7 @@ class Case(NamedTuple, Generic[T_co]):
 
 
 class Scopes:
-    """The scopes that are open, outermost first. A scope's place among them is its level."""
+    """The stack of open scopes, outermost first. A scope's index in it is its *level*."""
 
     def __init__(self, cache: Cache) -> None:
         self.open: list[Scope] = []
@@ -76,15 +88,20 @@ class Scopes:
         return self.open[-1]
 
     def answer(self, inquiry: Inquiry) -> Answer:
+        """Returns the inquiry's answer in the current case, or raises `Unobserved`."""
         scope = self.open[inquiry[0].level]
-        if (place := scope.observed.places.get(inquiry)) is None:
+        if (index := scope.observed.indexes.get(inquiry)) is None:
             raise Unobserved(inquiry)
-        return scope.answers[place]
+        return scope.answers[index]
 
     def answered(
         self, scope: Scope, observed: Observations, answers: Answers, work: Callable[[], T]
     ) -> list[tuple[Observations, Answers, T]]:
-        """What `work` gives under each set of answers to the questions that it asks."""
+        """Runs `work` once for each set of answers that it needs, beyond those already given.
+
+        Returns the inquiries, the answers and the result of each run. A run that a tail leaves
+        undecided is dropped, so its probability stays unresolved.
+        """
         found: list[tuple[Observations, Answers, T]] = []
         waiting = [(observed, [answers])]
         while waiting:
@@ -113,7 +130,9 @@ class Scopes:
     def conclude(
         self, scope: Scope, case: Case[object], work: Callable[[], T | Odds[T]], mixer: Mixer[T]
     ) -> None:
-        """Add what the scope's last expression gives in this case."""
+        """Runs `work`, the scope's last expression, in this case, and adds its results
+        to `mixer`.
+        """
 
         def leaving() -> T | Odds[T]:
             result = work()
@@ -133,7 +152,9 @@ class Scopes:
     def with_rolled(
         self, values: Sequence[T], step: Callable[[tuple[T, ...]], U | Odds[U]]
     ) -> U | Odds[U]:
-        """`step` on the values, whose fresh pools are rolled once for all that it asks of them."""
+        """Returns `step(values)` in a new scope, in which each fresh pool is one
+        particular roll.
+        """
         mixer: Mixer[U] = Mixer()
         scope = self.enter()
         try:
@@ -151,7 +172,11 @@ class Scopes:
         observed: Observations,
         answers: Answers,
     ) -> list[Case[tuple[T, ...]]]:
-        """The cases in which these values can be held by names."""
+        """Returns the cases in which names of the scope hold these values.
+
+        Fresh dice become hands if they can fall in few ways, and are labelled as `Rolled`
+        otherwise.
+        """
         ways: Odds[tuple[T, ...]] = product_of([as_odds(self._opened(value)) for value in values])
         cases = []
         for case, weight in ways.weights.items():
@@ -170,35 +195,45 @@ class Scopes:
         return cases
 
     def _opened(self, value: T) -> T | Odds[T]:
-        """A fresh pool as its few hands, or else as batches of known sizes."""
+        """Splits a fresh pool into its hands if those are few, or else into batches of
+        known sizes.
+        """
         if not isinstance(value, LazyPool) or not value.fresh:
             return value
 
-        def work_out() -> Pool | Odds[Pool]:
-            if have_few_hands(leaves_of(value), TO_LABEL):
+        def compute() -> Pool | Odds[Pool]:
+            if have_few_hands(leaves_of(value), MAX_HANDS_FOR_A_NAME):
                 return in_cases(value, self.hands)
             return in_cases(value, lambda p: unfolded(p) if isinstance(p, Exploded) else None)
 
-        return cast("T | Odds[T]", self.cache.recall(("opened", value), work_out))
+        return cast("T | Odds[T]", self.cache.recall(("opened", value), compute))
 
     def hands(self, leaf: LazyPool) -> Odds[Pool] | None:
+        """Returns the odds of each hand of a batch, or None for any other leaf."""
         if not isinstance(leaf, Batch):
             return None
         return self.cache.recall(("hands", leaf), lambda: hands_of_batch(leaf))
 
     def _released(self, scope: Scope, value: T) -> T:
-        """The value as it leaves the scope, with none of the scope's rolled dice in it."""
+        """Returns the value in a form that can leave the scope, whose labels will then mean
+        nothing.
+
+        The scope's dice become a hand if they can fall in few ways, and otherwise a `Conditioned`
+        pool.
+        """
         if not isinstance(value, LazyPool) or value.level != scope.level:
             return value
         own = frozenset([dice for dice in value.rolled if dice.level == scope.level])
-        if have_few_hands([dice.batch for dice in own - scope.observed.shown], TO_HAND_ON):
+        if have_few_hands(
+            [dice.batch for dice in own - scope.observed.shown], MAX_HANDS_TO_PASS_ON
+        ):
             return cast("T", self.shown(value, own))
-        kept, places, _ = scope.observed.narrowed(own)
-        answers = tuple([scope.answers[place] for place in places])
+        kept, indexes, _ = scope.observed.narrowed(own)
+        answers = tuple([scope.answers[index] for index in indexes])
         return cast("T", Conditioned(value, scope.level, kept.asked, answers))
 
     def shown(self, pool: Pool, batches: frozenset[Rolled]) -> Pool:
-        """The pool with the faces of these batches filled in."""
+        """Returns the pool with these batches replaced by their hands in the current case."""
 
         def replacement(part: LazyPool) -> Pool | None:
             if not part.rolled & batches or (isinstance(part, Rolled) and part not in batches):

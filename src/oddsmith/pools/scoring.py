@@ -1,4 +1,8 @@
-"""Works something out for each die of a pool whose faces are not known."""
+"""Computes something for each die of a lazy pool, where that may roll further dice.
+
+This serves a `count` whose values are random, such as `5d6 count 6 as d8`, and a comprehension over
+fresh dice, such as `[x + d4 for x in 5d6]`. Both can often just change the odds of each die.
+"""
 
 from __future__ import annotations
 
@@ -22,13 +26,16 @@ from oddsmith.pools.solvers import Asker
 from oddsmith.pools.totals import added, applied
 
 Table = Mapping[Value, "Values | Odds[Values]"]
-"""For each face, the list of one item that it gives, or of none."""
+"""For each face, a list of the one item that it gives, or an empty list if it is filtered out."""
 
 
 def score(
     asker: Asker, pool: Pool, chooser: Chooser, values: Sequence[Callable[[], Outcome]]
 ) -> Outcome:
-    """The sum of each die's rule's value. A value is worked out only if its rule scores a die."""
+    """Returns the sum, over the dice, of the value of each one's rule.
+
+    A rule's value is evaluated only if the rule can apply, since it might be an error.
+    """
 
     def of_face(face: Value) -> Outcome:
         rule = chooser.choose(face)
@@ -49,12 +56,13 @@ def score(
 
 
 def _is_plain_roll(term: Pool) -> bool:
+    """Whether the term is fresh dice with nothing but tests applied to them."""
     core = unfiltered(term)[0]
     return isinstance(core, LazyPool) and core.fresh and not core.parts
 
 
 def pool_of(items: Sequence[Outcome]) -> Pool:
-    """Independent results as dice that cannot be rolled again."""
+    """Returns independent results as a pool of dice that cannot be rolled again."""
     rolled = Counter([item for item in items if isinstance(item, Odds)])
     for odds in rolled:
         as_list([face for face in odds.weights if isinstance(face, tuple)])
@@ -65,18 +73,18 @@ def pool_of(items: Sequence[Outcome]) -> Pool:
 
 
 def can_map(pool: Pool, table: Table) -> bool:
-    """Whether the pool is made of batches whose dice `mapped` can change."""
+    """Whether the pool is made only of batches that `mapped` can handle."""
     certain = not any(isinstance(items, Odds) for items in table.values())
     return all(isinstance(t, Batch) and (certain or not t.drawn) for t in terms_of(pool))
 
 
 def mapped(pool: Pool, table: Table) -> Pool | Odds[Pool]:
-    """The items that the table gives for the dice of fresh batches, as a pool."""
+    """Returns the pool of the items that the table gives for the dice of fresh batches."""
     return each_case([_mapped(t, table) for t in terms_of(pool) if isinstance(t, Batch)], join)
 
 
 def _mapped(batch: Batch, table: Table) -> Odds[Pool]:
-    """Each number of dice that can give an item, as a batch of those items."""
+    """Splits a batch by how many of its dice give an item. Each case is a batch of those items."""
     lists: Odds[Values] = batch.die.odds.then(lambda face: table[listed(face)])
     count, failing = batch.count, lists.weights.get((), 0)
     items = {one[0]: weight for one, weight in lists.weights.items() if one}

@@ -1,4 +1,9 @@
-"""The ways to answer a question about a lazy pool. The first of `SOLVERS` that fits is taken."""
+"""Answers a question about any pool, by picking the first of `SOLVERS` that fits it.
+
+`Asker.ask` is the way in. Each solver takes a pool and a question, and returns a `Method` that
+gives the reply, or None if it does not fit. Most solvers reduce the question to simpler ones, and
+ask those in turn.
+"""
 
 from __future__ import annotations
 
@@ -47,7 +52,7 @@ from oddsmith.model.questions import (
 )
 from oddsmith.model.records import Record
 from oddsmith.model.values import CANONICAL, TRUE, Value, Values, canonical, in_order
-from oddsmith.pools.costs import TO_ASK_AGAIN, TO_LABEL, have_few_hands
+from oddsmith.pools.costs import MAX_HANDS_FOR_A_NAME, MAX_HANDS_FOR_MANY_QUESTIONS, have_few_hands
 from oddsmith.pools.formulas import by_formula
 from oddsmith.pools.hands import faces_of_batch
 from oddsmith.pools.observations import Unobserved
@@ -56,30 +61,43 @@ from oddsmith.pools.scopes import Scope, Scopes
 from oddsmith.pools.totals import extreme_of, paired, sum_of
 
 Method: TypeAlias = "Callable[[], Reply]"
-"""For dice that have been rolled, it is found once and run in every case."""
+"""Gives a reply. For dice that a name holds, it is picked once and is then run in every case."""
 
 _MANY_QUESTIONS = 4
+"""After this many questions about the same dice, enumerating their hands is considered.
+
+Each further question needs a new fold over all the earlier ones, while hands answer any question.
+"""
 
 
 _BLIND_TO_FACES = (questions.MATCHES, questions.SETS)
+"""The questions that depend only on which faces are equal, and not on what those faces are."""
 
 
 class Asker:
+    """Answers questions about pools, within the open scopes.
+
+    The other methods narrow `ask`'s type.
+    """
+
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
         self.cache = scopes.cache
         self._methods: dict[Inquiry, Method] = {}
 
     def ask(self, pool: Pool, question: Question) -> Reply:
-        """For a pool with no fresh dice, the reply is one answer: that of the current case."""
+        """Returns the odds of each answer, or just the answer if the pool has no fresh dice.
+
+        In that second case, the answer is the one that holds in the scope's current case.
+        """
         if isinstance(pool, Hand):
             return question.of(pool.faces)
         if not pool.rolled:
             pool = _faceless(pool) if question in _BLIND_TO_FACES else pool
             return self.cache.recall((pool, question), lambda: method_for(self, pool, question)())
         inquiry, scope = (pool, question), self.scopes.open[pool.level]
-        if (place := scope.observed.places.get(inquiry)) is not None:
-            return scope.answers[place]
+        if (index := scope.observed.indexes.get(inquiry)) is not None:
+            return scope.answers[index]
         if scope.observed.lists_faces and (known := self._known(pool, scope)) is not None:
             return self.ask(known, question)
         if (method := self._methods.get(inquiry)) is None:
@@ -87,22 +105,26 @@ class Asker:
         return method()
 
     def value(self, pool: Pool, question: Question) -> Outcome:
-        """For a question that has an answer even if there are no dice."""
+        """Like `ask`, for a question that has an answer even if there are no dice."""
         return cast("Outcome", self.ask(pool, question))
 
     def count(self, rolled: Pool, question: Question = questions.SIZE) -> int | Tail:
+        """Like `ask`, for a question that counts the dice of a pool that is not fresh."""
         return cast("int | Tail", self.ask(rolled, question))
 
     def faces(self, pool: Pool) -> Values | Odds[Values]:
         return cast("Values | Odds[Values]", self.ask(pool, FACES))
 
     def showing(self, rolled: Pool) -> Values:
+        """Returns the faces that a pool that is not fresh shows in the current case."""
         return cast("Values", self.ask(rolled, FACES))
 
     def _known(self, pool: LazyPool, scope: Scope) -> Pool | None:
-        """The pool with the faces filled in that this case has observed, if there are any."""
+        """Returns the pool with the faces that this case knows filled in, or None if it
+        knows none.
+        """
         known = scope.shown.get(pool)
-        if known is None and (pool, FACES) in scope.observed.places:
+        if known is None and (pool, FACES) in scope.observed.indexes:
             faces = self.showing(pool)
             known = scope.shown[pool] = Hand(faces, (None,) * len(faces))
         elif known is None and (shown := pool.rolled & scope.observed.shown):
@@ -110,7 +132,7 @@ class Asker:
         return None if known == pool else known
 
     def as_hand(self, pool: Pool) -> Hand | Odds[Hand]:
-        """Every face of the pool, and the origin of each."""
+        """Returns the pool as a hand, with the origin of every face, or the odds of each hand."""
         if isinstance(pool, Hand):
             return pool
         if pool.rolled:
@@ -118,7 +140,7 @@ class Asker:
         return self.cache.recall(("as hand", pool), lambda: self._as_hand(pool))
 
     def as_faces(self, pool: Pool) -> Hand | Odds[Hand]:
-        """The same without the origins, for dice that are never rolled again."""
+        """Like `as_hand`, but without the origins, for dice that will never be rolled again."""
         return then(self._all_faces(pool), lambda faces: Hand(faces, (None,) * len(faces)))
 
     def _all_faces(self, pool: Pool) -> Values | Odds[Values]:
@@ -150,7 +172,9 @@ def _merged(first: Values, second: Values) -> Values:
 
 
 def _faceless(pool: LazyPool) -> LazyPool:
-    """For a question that looks only at which faces are equal: a batch with plain faces."""
+    """Renames the faces of a batch to 0, 1, 2 and so on, so that like dice share a
+    cached answer.
+    """
     if not isinstance(pool, Batch) or not pool.die.weights or not pool.die.kinds <= CANONICAL:
         return pool
     weights = tuple(sorted(pool.die.weights))
@@ -160,11 +184,12 @@ def _faceless(pool: LazyPool) -> LazyPool:
 
 
 def _known_size(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
+    """Answers the size of a pool whose number of dice is certain."""
     return (lambda: pool.size) if question is SIZE and pool.size is not None else None
 
 
 def _sparing_faces(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
-    """A face that has no score is an error only if it can show."""
+    """Handles a `count` that would be an error for some faces, by checking that none can show."""
     if not isinstance(question, Scoring):
         return None
     unscored = [face for face in faces_of(pool) if not _has_a_score(face, question)]
@@ -179,6 +204,7 @@ def _sparing_faces(asker: Asker, pool: LazyPool, question: Question) -> Method |
 
 
 def _as_a_count(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
+    """Answers whether any die passes a test by counting the dice that do, which has a formula."""
     if not isinstance(question, Has):
         return None
     if pool.rolled and (isinstance(pool, Join) or _were_rolled_together(pool)):
@@ -188,6 +214,7 @@ def _as_a_count(asker: Asker, pool: LazyPool, question: Question) -> Method | No
 
 
 def _formula(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
+    """Answers a question about wholly fresh dice, if `formulas.py` can."""
     if pool.rolled or (odds := by_formula(pool, question)) is None:
         return None
     note("a formula", len(odds.weights))
@@ -195,7 +222,10 @@ def _formula(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
 
 
 def _part_by_part(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
-    """Dice rolled together are asked together, so that only their sum makes cases."""
+    """Answers a sum or an extreme by asking each term of a join, and combining the replies.
+
+    Dice that were rolled together are asked together, so that only their sum makes separate cases.
+    """
     adds_up = score_of(question, kinds_of(pool))
     if not adds_up and not isinstance(question, Has) and question not in (HIGHEST, LOWEST):
         return None
@@ -214,7 +244,7 @@ def _part_by_part(asker: Asker, pool: LazyPool, question: Question) -> Method | 
 
 
 def _outer_dice_first(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
-    """One scope must own all the dice of a question, so those of others are looked at."""
+    """Fills in the faces of dice from outer scopes, since one scope must own all that is asked."""
     if not pool.rolled or not (pool.fresh or len({dice.level for dice in pool.rolled}) > 1):
         return None
 
@@ -226,13 +256,17 @@ def _outer_dice_first(asker: Asker, pool: LazyPool, question: Question) -> Metho
 
 
 def _in_a_scope(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
+    """Opens a scope that owns the fresh dice, so that the solvers below can answer."""
     if not pool.fresh:
         return None
     return lambda: asker.scopes.with_rolled([pool], lambda held: asker.ask(held[0], question))
 
 
 def _uncounted(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
-    """Of dice too many to follow, only sums are known, and extremes if they are all alike."""
+    """Handles dice whose number is a tail.
+
+    Beyond sums, only the extreme of equal faces is known.
+    """
 
     def alike() -> Value:
         if isinstance(pool, Uncounted) and pool.count.low and len(pool.die.odds.weights) == 1:
@@ -244,7 +278,11 @@ def _uncounted(asker: Asker, pool: LazyPool, question: Question) -> Method | Non
 
 
 def _hand_by_hand(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
-    """A fold can take equal faces for one, but `0` and `[a: 0]` sort into different places."""
+    """Enumerates the hands of a pool that can show both 0 and a record of zeros.
+
+    A fold would treat those as one face because they are equal, but they sort into different
+    places.
+    """
     if Record not in kinds_of(pool) or (question is FACES and pool in pool.rolled):
         return None
     if {type(face) is Record for face in faces_of(pool) if canonical(face) == 0} != {True, False}:
@@ -253,15 +291,15 @@ def _hand_by_hand(asker: Asker, pool: LazyPool, question: Question) -> Method | 
 
 
 def _observation(asker: Asker, pool: LazyPool, question: Question) -> Method:
-    """The scope splits its case by the answer, with odds from `joint`, or else by the hands."""
+    """Makes the owning scope split its case by the answer. This solver fits every question."""
 
     def observe() -> Reply:
         observed = asker.scopes.open[pool.level].observed
         related = [i for i, topic in enumerate(observed.topics) if topic.rolled & pool.rolled]
-        asked = sum([len(observed.topics[i].places) for i in related])
+        asked = sum([len(observed.topics[i].indexes) for i in related])
         if asked >= _MANY_QUESTIONS and not (question is FACES and pool in pool.rolled):
             cases = max([len(observed.tables[i].weights) for i in related])
-            most = max(TO_ASK_AGAIN, TO_LABEL * cases)
+            most = max(MAX_HANDS_FOR_MANY_QUESTIONS, MAX_HANDS_FOR_A_NAME * cases)
             if have_few_hands([dice.batch for dice in pool.rolled], most):
                 return asker.ask(asker.scopes.shown(pool, pool.rolled), question)
         raise Unobserved((pool, question))
@@ -301,7 +339,7 @@ def _has_a_score(face: Value, scoring: Scoring) -> bool:
 
 
 def _occasions(pool: Pool) -> frozenset[tuple[int, int]] | None:
-    """Where and when its dice were rolled, if all were."""
+    """Returns the scope and the era of each batch of the pool, or None if it is not all rolled."""
     if isinstance(pool, Hand) or pool.fresh or is_uncounted(pool):
         return None
     return frozenset([(dice.level, dice.era) for dice in pool.rolled])
@@ -313,7 +351,7 @@ def _were_rolled_together(pool: LazyPool) -> bool:
 
 
 def _pinned(asker: Asker, pool: Pool, below: int) -> Pool:
-    """The pool with the faces filled in of its parts that were rolled below some level."""
+    """Returns the pool with the faces filled in for the dice of scopes at levels under `below`."""
 
     def outer(part: Pool) -> bool:
         return isinstance(part, LazyPool) and not part.fresh and 0 <= part.level < below

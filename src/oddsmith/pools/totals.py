@@ -1,4 +1,8 @@
-"""Sums, comparisons and extremes of independent results, each by the quickest way that fits."""
+"""Adds, compares and takes the extremes of independent results, which may be values or odds.
+
+Trying every pair of outcomes always works. Each function here first looks for a quicker way in
+`maths/`, such as a convolution for a sum of numbers.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +24,7 @@ from oddsmith.model.records import Record
 from oddsmith.model.values import Truth, Value, Values, in_order
 
 Groups: TypeAlias = "Sequence[tuple[Odds[Value], int]]"
-"""Dice, each with how many of it there are."""
+"""Types of die, each with the number of times that it is rolled."""
 
 _EXACT = frozenset({int, Fraction})
 _AMOUNTS = _EXACT | {Tail}
@@ -35,11 +39,12 @@ def applied(function: Callable[[Value], Outcome], a: Outcome) -> Outcome:
 
 
 def paired(function: operators.Binary, a: Outcome, b: Outcome) -> Outcome:
+    """Applies a binary operator to every pair of outcomes."""
     return pairwise(a, b, cast("Callable[[object, object], Value]", function))
 
 
 def amounts(odds: Odds[object]) -> Amounts | None:
-    """The odds with each truth as its number, if no outcome is anything but a number."""
+    """Returns the odds with each truth as its number, or None if some outcome is not a number."""
     kinds = odds.kinds
     if Truth in kinds and kinds <= _AMOUNTS | {Truth}:
         odds = odds.then(lambda value: int(value) if isinstance(value, Truth) else value)
@@ -49,7 +54,7 @@ def amounts(odds: Odds[object]) -> Amounts | None:
 
 
 def added(groups: Groups) -> Odds[Value]:
-    """The sum of the dice, whose faces may be numbers, lists or records."""
+    """Returns the odds of the sum of the dice, whose faces may be numbers, lists or records."""
     groups = [(die, count) for die, count in groups if count]
     numbers = [(found, count) for die, count in groups if (found := amounts(die))]
     if len(numbers) == len(groups):
@@ -68,6 +73,10 @@ def added(groups: Groups) -> Odds[Value]:
 
 
 def _added_lists(groups: Groups) -> Odds[Value] | None:
+    """Adds dice whose faces are 0 or lists of numbers of one length.
+
+    Returns None for other dice.
+    """
     faces = [face for die, _ in groups for face in die.weights]
     lists = [face for face in faces if isinstance(face, tuple)]
     if len(lists) + faces.count(0) < len(faces) or len({len(face) for face in lists}) != 1:
@@ -86,6 +95,7 @@ def _added_lists(groups: Groups) -> Odds[Value] | None:
 
 
 def _added_records(groups: Groups) -> Odds[Value] | None:
+    """Adds dice whose faces are 0 or records of numbers. Returns None for other dice."""
     faces = [face for die, _ in groups for face in die.weights if face != 0]
     records = [face for face in faces if type(face) is Record]
     kinds = {type(value) for record in records for value in record.values()}
@@ -129,7 +139,7 @@ def compared(a: Outcome, b: Outcome, compare: operators.Binary) -> Outcome:
 
 
 def extreme_of(results: Sequence[Reply], *, highest: bool) -> Reply:
-    """The highest or lowest of independent results, in which None stands for no dice."""
+    """Returns the highest or lowest of independent results, in which None stands for no dice."""
 
     def pair(a: Answer, b: Answer) -> Answer:
         return b if a is None else a if b is None else operators.extreme([a, b], highest)
@@ -147,13 +157,16 @@ def extreme_of(results: Sequence[Reply], *, highest: bool) -> Reply:
 
 
 def _rankable(a: Odds[Answer], b: Odds[Answer]) -> bool:
-    """Records have no rank, and of a truth and a number that tie the choice goes by place."""
+    """Whether the outcomes have one strict order.
+
+    Records have no rank, and a tie between a truth and a number is settled by which came first.
+    """
     kinds = a.kinds | b.kinds
     return Record not in kinds and not {Truth, int} <= kinds
 
 
 def ranking(dice: Sequence[Odds[Answer]], *, highest: bool) -> list[Answer]:
-    """The outcomes from the least to the most extreme."""
+    """Returns the outcomes from the least to the most extreme, starting with None for no dice."""
     faces = in_order({face for die in dice for face in die.weights if face is not None})
     return [None, *(faces if highest else reversed(faces))]
 

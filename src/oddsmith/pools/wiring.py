@@ -1,7 +1,12 @@
-"""Lays out the gates, slots and traits with which a fold follows some pools.
+"""Builds the circuit with which a fold finds how many dice each pool has on the current face.
 
-A trait is something that is seen of each face. Rolled batches that play the same part everywhere
-share one of the first wires, a stream.
+The inputs are *streams*: the fold says how many dice of each rolled batch show the face. Batches
+that are used in the same way everywhere share a stream. Each clause adds a gate from `gates.py`. A
+stream, or the output of a gate, is a *wire*. So `(3d6 + d8) keep highest 2` has one stream, and one
+gate that lets the first two dice through.
+
+A gate can keep something in a *slot* of the fold's state. It can also read a *trait*, which is a
+property of the face, such as whether it passes a test.
 """
 
 from __future__ import annotations
@@ -29,11 +34,18 @@ from oddsmith.pools import gates
 
 
 def most_dice(pool: Pool) -> int:
+    """Returns an upper bound on the number of dice in a pool whose batches have known sizes."""
     return sum([leaf.size or 0 for leaf in leaves_of(pool, showing=True)])
 
 
 class Wiring:
+    """The streams, gates, slots and traits for some pools.
+
+    `wire` adds the gates for one of them.
+    """
+
     def __init__(self, pools: Sequence[Pool]) -> None:
+        """Assigns the streams, and picks the order of the faces that needs the fewest guesses."""
         self._surveyed: dict[Pool, None] = {}
         self._roles: dict[Rolled, list[Hashable]] = {}
         for pool in pools:
@@ -53,8 +65,9 @@ class Wiring:
 
         self.traits: list[Callable[[Value], Hashable]] = []
         self.starts: list[Sequence[Hashable]] = []
+        """For each slot, the values that it may start with."""
         self.sized: list[int] = []
-        """The slots that hold a size, which the dice must turn out to have."""
+        """The slots that hold a guess at a pool's size, which must turn out to be right."""
         self.gates: list[gates.Gate] = []
         self._pools: dict[Pool, int] = {}
         self._cores: dict[Pool, int] = {}
@@ -64,6 +77,10 @@ class Wiring:
         return [dice.batch for dice in self.stream]
 
     def _survey(self, pool: Pool) -> None:
+        """Records each use of each batch in the pool.
+
+        Batches with equal uses will share a stream.
+        """
         if pool not in self._surveyed:
             self._surveyed[pool] = None
             number = len(self._surveyed)
@@ -78,10 +95,12 @@ class Wiring:
                     self._survey(part)
 
     def trait(self, sees: Callable[[Value], Hashable]) -> int:
+        """Adds a function of the face, and returns the index of its result among the traits."""
         self.traits.append(sees)
         return len(self.traits) - 1
 
     def slot(self, *starts: Hashable) -> int:
+        """Adds a slot to the state, with a case for each of the `starts`, and returns its index."""
         self.starts.append(starts)
         return len(self.starts) - 1
 
@@ -90,6 +109,9 @@ class Wiring:
         return self._streams + len(self.gates) - 1
 
     def wire(self, pool: Pool) -> int:
+        """Returns the index of the wire that counts the pool's dice, after adding any
+        gates for it.
+        """
         if pool not in self._pools:
             inputs, speaker = [], dict[int, Rolled]()
             for term in terms_of(pool):
