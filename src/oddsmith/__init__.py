@@ -1,4 +1,15 @@
-"""Exact odds for dice mechanics, written as a game designer would say them."""
+"""Exact odds for dice mechanics, written as a game designer would say them.
+
+    >>> import oddsmith
+    >>> oddsmith.evaluate("2d6").mean
+    Fraction(7, 1)
+
+The functions here are shortcuts that parse a text and run it once. To learn the source, read
+`script.py` first, since every call passes through it. It parses the text with `syntax/`, turns that
+into an intermediate representation (the IR) with `frontend/`, and has `runner/` hand the IR to one
+of two back ends: `exact/` computes odds, and `rolling/` rolls real dice. `report/` then writes the
+results.
+"""
 
 from __future__ import annotations
 
@@ -55,14 +66,18 @@ __all__ = [
 
 
 def parse(source: str, *, limits: Limits | None = None, dialect: str | None = None) -> Program:
-    """The AST: frozen, typed nodes, each with its place in the source."""
+    """Returns the source's syntax tree, whose nodes are frozen and each have a span of the text."""
     return script_of(source, None, limits, dialect).program
 
 
 def evaluate(
     source: str, params: Params = None, *, limits: Limits | None = None, dialect: str | None = None
 ) -> Distribution:
-    """The exact distribution of the source's last output."""
+    """Returns the exact distribution of the source's last output.
+
+    `params` gives values to names in the source. `limits` caps the time and memory of the call.
+    `dialect` names another tool's notation, such as "anydice", if the source is written in that.
+    """
     with within(limits):
         return script_of(source, dialect=dialect).evaluate(None, params)
 
@@ -75,7 +90,10 @@ def run(
     dialect: str | None = None,
     executor: Executor | None = None,
 ) -> Report[Distribution]:
-    """The exact distributions of every output, in tables."""
+    """Returns a report with the exact distribution of every output of the source.
+
+    An `executor` computes the rows in parallel. The other arguments are as for `evaluate`.
+    """
     with within(limits):
         return script_of(source, dialect=dialect).run(params, executor=executor)
 
@@ -88,7 +106,7 @@ def roll(
     limits: Limits | None = None,
     dialect: str | None = None,
 ) -> Roll:
-    """Roll the source's last output once. A seed repeats the roll."""
+    """Rolls the source's last output once. The same `seed` always gives the same roll."""
     with within(limits):
         return script_of(source, dialect=dialect).roll(None, params, seed=seed)
 
@@ -104,7 +122,10 @@ def simulate(
     dialect: str | None = None,
     executor: Executor | None = None,
 ) -> Distribution:
-    """Estimate the source's last output by rolling it `trials` times, or for so many `seconds`."""
+    """Estimates the distribution of the source's last output by rolling it many times.
+
+    Give either the number of `trials`, or the number of `seconds` to spend on them.
+    """
     with within(limits, usual_limits(seconds)):
         return script_of(source, dialect=dialect).simulate(
             None, params, trials=trials, seconds=seconds, seed=seed, executor=executor
@@ -112,13 +133,13 @@ def simulate(
 
 
 def translate(text: str, dialect: str, *, limits: Limits | None = None) -> str:
-    """A formula of "roll20", "foundry" or "avrae" in our own notation."""
+    """Returns a formula of "roll20", "foundry" or "avrae", rewritten in our own notation."""
     with within(limits):
         return translation(text, dialect)
 
 
 def load_ipython_extension(shell: object) -> None:
-    """`%load_ext oddsmith` calls this, and gives a notebook the `%%dice` cell."""
+    """Adds the `%%dice` cell to a notebook. IPython calls this for `%load_ext oddsmith`."""
     from oddsmith.cli.notebook import register  # only a notebook pays for it
 
     register(shell)

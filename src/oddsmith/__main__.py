@@ -1,4 +1,4 @@
-"""`python -m oddsmith`"""
+"""Lets `python -m oddsmith` run the command."""
 
 import sys
 

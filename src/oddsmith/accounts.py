@@ -1,4 +1,8 @@
-"""Notes which technique answers each part of a mechanic, for whoever has asked to be told."""
+"""Records which technique answered each part of a mechanic, for `--explain`.
+
+The engine calls `note` wherever it picks a technique. That does nothing unless the caller is inside
+`accounting()`, so an ordinary run pays almost nothing for it.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,7 @@ BLOCKS = "basic blocks:"
 
 
 class Step(NamedTuple):
-    """How often a technique was used on a part of the text, and on how many states in all."""
+    """A line of an explanation: a technique, the text that it was used on, and its work."""
 
     part: Span | None
     technique: str
@@ -23,9 +27,11 @@ class Step(NamedTuple):
 
 
 class Account:
+    """Adds up the uses of each technique on each part of the text."""
+
     def __init__(self) -> None:
         self.part: Span | None = None
-        """The part that is being worked on."""
+        """The span that is being evaluated now."""
         self._counts: dict[tuple[Span | None, str], tuple[int, int]] = {}
 
     def add(self, part: Span | None, technique: str, states: int) -> None:
@@ -42,17 +48,18 @@ account = _ACCOUNT.get
 
 
 def note(technique: str, states: int = 0, part: Span | None = None) -> None:
+    """Records one use of a technique, under `part` or else under the span being evaluated."""
     if (kept := account()) is not None:
         kept.add(part or kept.part, technique, states)
 
 
 def note_blocks(printed: str, part: Span) -> None:
-    """Notes the basic blocks of a loop or a game, as a technique whose name has several lines."""
+    """Records the basic blocks of a loop or a game, as a technique whose name has several lines."""
     note(f"{BLOCKS}\n{printed}", part=part)
 
 
 class working_on:
-    """Within this, techniques are noted under `part`, and errors point at it."""
+    """A context in which techniques are recorded under `part`, and errors point at `part`."""
 
     __slots__ = ("_outer", "_part")
 
@@ -72,6 +79,7 @@ class working_on:
 
 @contextmanager
 def accounting() -> Iterator[Account]:
+    """A context that gives a new account, and records every technique used inside it there."""
     kept = Account()
     token = _ACCOUNT.set(kept)
     try:

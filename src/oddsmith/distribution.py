@@ -1,4 +1,9 @@
-"""The distribution that users hold: its statistics, its operators and how it shows."""
+"""`Distribution`, the result that users of the library hold.
+
+Its statistics are inherited from `report/statistics.py`. This module adds construction, pickling,
+display, and the operators that combine two distributions as independent rolls. Inside the engine a
+distribution is an `Odds`; `distribution_of` and `odds_of` convert between the two.
+"""
 
 from __future__ import annotations
 
@@ -43,6 +48,8 @@ _OUTCOMES_IN_REPR = 12
 def _operator(
     symbol: str, *, reflected: bool = False
 ) -> Callable[[Distribution, object], Distribution]:
+    """Returns the method for one of Python's binary operators. `symbol` is our language's sign."""
+
     def apply(self: Distribution, other: object) -> Distribution:
         if not _is_an_operand(other):
             return NotImplemented  # type: ignore[no-any-return]
@@ -58,6 +65,7 @@ def _is_an_operand(other: object) -> bool:
 def _applied(
     own: Distribution, symbol: str, other: object, *, reflected: bool = False
 ) -> Distribution:
+    """Returns the distribution of `own <symbol> other`, or of the reverse if `reflected`."""
     with within(None, own.limits or getattr(other, "limits", None)):
         a = odds_of(own)
         b = odds_of(other) if isinstance(other, Distribution) else sure(as_value(other))
@@ -67,6 +75,7 @@ def _applied(
 
 
 def _fewest_trials(*parts: object) -> int | None:
+    """Returns the trials of the roughest estimate among the parts, or None if all are exact."""
     return min([p.trials for p in parts if isinstance(p, Distribution) and p.trials], default=None)
 
 
@@ -75,14 +84,17 @@ class _FunctionFailed(Exception):
 
 
 class Distribution(Statistics):
-    """An immutable mapping from outcome to `Fraction`, in outcome order, that holds no zeros."""
+    """An immutable mapping from each possible outcome to its probability, as a `Fraction`.
+
+    The outcomes are in rising order. An outcome that cannot happen is not a key.
+    """
 
     _is_comparison = False
     __array_ufunc__ = None
     """Tells numpy to leave `numpy.int64(1) + odds` to us, and not to make an array of outcomes."""
 
     def __init__(self, weights: Mapping[Any, Any] | Iterable[object]) -> None:
-        """From faces, `Distribution([1, 1, 2])`, or weights of any scale, `{1: 2, 2: 1}`."""
+        """Takes a list of faces, such as `[1, 1, 2]`, or weights of any scale, `{1: 2, 2: 1}`."""
         if isinstance(weights, Distribution):
             vars(self).update(vars(weights.odds if isinstance(weights, _Equality) else weights))
             return
@@ -137,7 +149,10 @@ class Distribution(Statistics):
         return bool(self.weights)
 
     def map(self, function: Callable[[Any], object]) -> Distribution:
-        """The distribution of `function` of the outcome. If it gives one, that is rolled."""
+        """Returns the distribution of `function(outcome)`.
+
+        If the function returns a `Distribution`, that stands for a further, independent roll.
+        """
         if not callable(function):
             raise TypeError(f"`map` takes a function, not {type(function).__name__}")
         texts: list[str] = []
@@ -167,7 +182,7 @@ class Distribution(Statistics):
         raise failures[0]
 
     def sample(self, n: int, seed: int | str | None = None) -> list[Any]:
-        """So many outcomes, drawn independently. A seed repeats them."""
+        """Returns `n` outcomes, drawn independently. The same `seed` gives the same outcomes."""
         if type(n := unboxed(n)) is not int:
             raise TypeError(f"`n` must be a whole number, not {type(n).__name__}")
         if n < 0:
@@ -194,7 +209,7 @@ class Distribution(Statistics):
             return distribution_of(odds_of(self).then(absolute), "", self.trials)
 
     def render(self, format: str = "text", **options: Any) -> str:
-        """As `Report.render`."""
+        """Returns the distribution as a table or a chart. The options are `Report.render`'s."""
         return self._report().render(format, **options)
 
     def _report(self) -> Report[Distribution]:
@@ -258,6 +273,11 @@ def distribution_of(
     is_comparison: bool = False,
     word_orders: tuple[WordOrder, ...] = (),
 ) -> Distribution:
+    """Wraps the engine's `Odds` as a `Distribution`.
+
+    `texts` and `fields` give the order in which to show text outcomes and the fields of records.
+    `is_value` marks the result of an expression that rolls nothing.
+    """
     made = Distribution.__new__(Distribution)
     Statistics.__init__(made, as_outcomes(odds, fields), trials, texts)
     vars(made).update(label=label, is_value=is_value, _is_comparison=is_comparison)
@@ -266,7 +286,10 @@ def distribution_of(
 
 
 def _weights_of(distribution: Distribution) -> dict[Value, int]:
-    """Each use of them is a roll of its own, so the tail is shared with nothing."""
+    """Returns the weights, including the tail's.
+
+    Each use of a distribution is an independent roll, so its tail is marked as not shared.
+    """
     weights = dict(distribution.weights)
     if distribution.tail:
         weights[replace(distribution.tail[0], shared=False)] = distribution.tail[1]
@@ -274,7 +297,7 @@ def _weights_of(distribution: Distribution) -> dict[Value, int]:
 
 
 def odds_of(distribution: Distribution) -> Odds[Value]:
-    """The working form."""
+    """Returns the distribution as `Odds` of the engine's own values."""
     odds = Odds(_weights_of(distribution), distribution.total)
     if distribution.kinds <= CANONICAL:
         return odds
@@ -291,6 +314,7 @@ def _unpickled(
     is_comparison: bool = False,
     word_orders: tuple[WordOrder, ...] = (),
 ) -> Distribution:
+    """Rebuilds a pickled distribution. Older pickles lack the last arguments."""
     odds = Odds(weights, total)
     return distribution_of(
         odds,
@@ -304,7 +328,7 @@ def _unpickled(
 
 
 def _combined(a: Odds[Value], symbol: str, b: Odds[Value]) -> Odds[Value]:
-    """Of two independent rolls. `symbol` is as the language writes it."""
+    """Returns the odds of an operator, written as in our language, on two independent rolls."""
     if symbol == "of":
         return _copies(a, b)
     if symbol in COMPARISONS:
@@ -315,13 +339,14 @@ def _combined(a: Odds[Value], symbol: str, b: Odds[Value]) -> Odds[Value]:
 
 
 def _copies(counts: Odds[Value], mechanic: Odds[Value]) -> Odds[Value]:
+    """Returns the odds of `N of mechanic`, where N is rolled with the odds `counts`."""
     pools, die = Exact().pools, Die.of(mechanic)
     dice = counts.then(count_of_dice).then(lambda count: pools.dice(count, die) if count else EMPTY)
     return cast("Odds[Value]", as_odds(pools.settle_each(dice)))
 
 
 def _drawn(odds: Statistics, count: int, random: Random) -> list[Value]:
-    """By whole numbers, so that even the rarest outcome has exactly its chance."""
+    """Draws outcomes with integer arithmetic, so that even the rarest has exactly its chance."""
     check_length(count, "draws")
     outcomes, running = list(odds.weights), list(accumulate(odds.weights.values()))
     if not outcomes:
@@ -329,9 +354,9 @@ def _drawn(odds: Statistics, count: int, random: Random) -> list[Value]:
     draws = []
     for _ in range(count):
         tick()
-        place = bisect_right(running, random.randrange(odds.total))
-        if place == len(outcomes):
+        index = bisect_right(running, random.randrange(odds.total))
+        if index == len(outcomes):
             hint = "Work the odds out with a smaller tolerance, or use `roll`."
             raise EvaluationError("a draw fell in the unresolved part of these odds", hint=hint)
-        draws.append(outcomes[place])
+        draws.append(outcomes[index])
     return draws

@@ -1,4 +1,12 @@
-"""The errors a user can meet, each shown with its line, a caret and the fix."""
+"""The errors that users can meet, and the fixes that those errors offer.
+
+An error prints as its message, the line that caused it with carets under the cause, and a hint:
+
+    line 2, column 7: `bonsu` is not defined
+      d20 + bonsu
+            ^^^^^
+    Did you mean `bonus`?
+"""
 
 from __future__ import annotations
 
@@ -9,7 +17,8 @@ from typing import NamedTuple, Self
 
 from oddsmith.source import Span, display_width, printable
 
-_CONTEXT = 70
+_EXCERPT_WIDTH = 70
+"""How many characters of a long line are shown on each side of the cause."""
 _LONGEST_LINE = 400
 
 
@@ -48,21 +57,24 @@ Hint = str | Fix | None
 
 
 class Located(Exception):
-    """An exception that learns, on its way out, which part of the text it came from."""
+    """An exception that can be given its span by the code that it passes through.
+
+    Operations such as division know nothing of the source, so their callers call `locate`.
+    """
 
     span: Span | None = None
 
     def locate(self, span: Span | None) -> None:
-        """Point at `span`, unless something further in has been pointed at already."""
+        """Points the exception at `span`, unless an inner expression has already claimed it."""
         if self.span is None and span and span.source.text:
             self.span = span
 
 
 class OddsmithError(Located):
-    """Anything that stops a mechanic from being answered."""
+    """The base class of every error that stops a mechanic from being answered."""
 
     may_be_foreign = False
-    """Whether text in another tool's notation could be the cause."""
+    """Whether the text might be in another tool's notation. `dialects/hints.py` then checks."""
 
     fixes: tuple[Fix, ...] = ()
     """The edits on offer. If there are any, `hint` is their text and nothing else."""
@@ -112,10 +124,10 @@ class OddsmithError(Located):
 
 
 class ParseError(OddsmithError):
-    """The text is not in the language, or has two readings."""
+    """The text is not in the language, or could be read in two ways."""
 
     unfinished = False
-    """Whether more text could complete it."""
+    """Whether more text could complete the program, so that the REPL should read another line."""
 
 
 class EvaluationError(OddsmithError):
@@ -123,18 +135,22 @@ class EvaluationError(OddsmithError):
 
 
 class NoOutputError(EvaluationError):
-    """An AnyDice program ran to its end and showed nothing."""
+    """An AnyDice program ran to its end without reaching an `output`."""
 
 
 class DoubtfulError(EvaluationError):
-    """An error that a rewrite may have caused. It stands only if the plain program has it too."""
+    """An error that an optimisation may have caused.
+
+    `runner/backends.py` catches it, and runs the program again without rewrites. The user sees the
+    error only if that run raises it too.
+    """
 
 
 class LimitError(OddsmithError):
     """The answer needs more than `Limits` allows."""
 
     limit: str | None = None
-    """The field of `Limits` that was passed."""
+    """The name of the field of `Limits` that was exceeded."""
 
 
 @contextmanager
@@ -185,11 +201,12 @@ def _clipped(line: str) -> str:
 
 
 def _excerpt(span: Span) -> list[str]:
+    """Returns the span's first line, and a line of carets to print under it."""
     marked, newline, _ = span.text.partition("\n")
     before, rest = span.before, marked + ("" if newline else span.after)
-    if len(before) > _CONTEXT:
-        before = "..." + before[-_CONTEXT:]
-    if len(rest) > _CONTEXT:
-        rest, marked = rest[:_CONTEXT] + "...", marked[:_CONTEXT]
+    if len(before) > _EXCERPT_WIDTH:
+        before = "..." + before[-_EXCERPT_WIDTH:]
+    if len(rest) > _EXCERPT_WIDTH:
+        rest, marked = rest[:_EXCERPT_WIDTH] + "...", marked[:_EXCERPT_WIDTH]
     indent, length = (display_width(printable(t.replace("\t", " "))) for t in (before, marked))
     return [f"  {before}{rest}", "  " + " " * indent + "^" * max(length, 1)]

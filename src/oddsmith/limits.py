@@ -1,4 +1,9 @@
-"""What one evaluation may use, and the checks that hold it to that."""
+"""The limits on the time and memory of one call, and the checks that enforce them.
+
+Each public function enters `within(limits)`, which starts a `Budget`. The engine cannot be
+interrupted from outside, so it checks for itself: loops call `tick()`, and code that is about to
+build something large calls `reserve` or one of the `check_` functions first.
+"""
 
 from __future__ import annotations
 
@@ -17,15 +22,22 @@ from oddsmith.source import Span
 
 _BITS_PER_DIGIT = 3.3220
 _BYTES_PER_ENTRY = 100
+"""About what one entry of a `dict` of weights takes, apart from the digits of its numbers."""
 _COPIES_OF_TEXT = 3
 _SIZES = ("megabytes", "digits", "outcomes")
+"""The limits that are lifted while a finished result is shown, unless the caller set them."""
 _QUIET_SECONDS = 1.0
+"""Progress is first reported after this long, so that a quick answer shows no progress line."""
 _REPORT_SECONDS = 0.2
+"""The time between reports. A shorter one gives a smoother display, but calls the watcher more."""
 
 
 @dataclass(frozen=True)
 class Limits:
-    """What one call may use. Past a limit, the answer is a `LimitError`."""
+    """How much one call may use. A call that needs more raises `LimitError`.
+
+    docs/limits.md describes each field.
+    """
 
     seconds: float = 60
     outcomes: int = 2_000_000
@@ -48,48 +60,51 @@ class Limits:
 
     @property
     def exact_tolerance(self) -> Fraction:
-        """The tolerance as it was written: 1e-12 is one in 10^12, not the nearest float."""
+        """The tolerance as it was written: 1e-12 is one in 10^12, and not the nearest float."""
         written = self.tolerance
         return Fraction(repr(written) if isinstance(written, float) else written)
 
 
 Watcher = Callable[[float, str], None]
-"""Is told the seconds spent so far and what they are being spent on."""
+"""A function that is told the seconds spent so far, and what they are being spent on."""
 
 
 class Budget:
-    """One call's limits and its clock."""
+    """The limits of the call that is running, together with its clock."""
 
     def __init__(self, limits: Limits, watcher: Watcher | None = None) -> None:
         self.limits = limits
         self.limits_set: Limits | None = limits
-        """As the caller gave them; None outside any call."""
+        """The limits as the caller gave them, or None outside any call."""
         self.bits = limits.digits * _BITS_PER_DIGIT
         self.activity = "working"
         self.simulating = False
         self.written = 0
+        """How many characters of output have been written so far."""
         self.when_done: Callable[[], object] | None = None
         self._watcher = watcher
         self._started = monotonic()
         self.alarm = self._started + min(limits.seconds, _QUIET_SECONDS)
+        """The time on the monotonic clock at which `attend` must next be called."""
 
     @property
     def spent(self) -> float:
         return monotonic() - self._started
 
     def backdate(self, seconds: float) -> None:
-        """For work that is part of a call that began so long ago."""
+        """Counts `seconds` as already spent. A worker uses this to share its caller's clock."""
         self._started -= seconds
         self.attend()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """The time that passes inside does not count."""
+        """A context whose time does not count against the limit."""
         spent = self.spent
         yield
         self._started = monotonic() - spent
 
     def attend(self) -> None:
+        """Raises an error if the time is up. Otherwise, reports progress and resets the alarm."""
         spent = self.spent
         if spent >= self.limits.seconds:
             raise exceeded("seconds", "this takes too long")
@@ -108,7 +123,7 @@ budget = _BUDGET.get
 
 
 def tick() -> None:
-    """Stop if the time is up. Every loop whose length the user controls calls this."""
+    """Raises an error if the time is up. Every loop whose length the user controls calls this."""
     if monotonic() > budget().alarm:
         budget().attend()
 
@@ -116,7 +131,7 @@ def tick() -> None:
 def exceeded(
     limit: str, problem: str, span: Span | None = None, kind: type[LimitError] = LimitError
 ) -> LimitError:
-    """The error for passing the field `limit` of `Limits`."""
+    """Returns the error for exceeding the field `limit` of `Limits`, with a hint to raise it."""
     value = getattr(budget().limits, limit)
     flag = "--timeout SECONDS" if limit == "seconds" else f"--limit {limit}=N"
     hint = f"Raise it with {flag} or Limits({limit}=...)."
@@ -130,19 +145,19 @@ def exceeded(
 
 
 def check_length(count: int, things: str) -> None:
-    """Refuse a list, a pool or a die with too many parts, before it is built."""
+    """Refuses a list, a pool or a die that would have too many `things`, before it is built."""
     if count > budget().limits.outcomes:
         raise exceeded("outcomes", f"this has too many {things}")
 
 
 def check_bits(bits: float) -> None:
-    """Refuse a number that is too long, before it is worked out."""
+    """Refuses a number that would have too many digits, before it is computed."""
     if bits > budget().bits:
         raise exceeded("digits", "this needs a number with too many digits")
 
 
 def reserve(count: int, bits: int, outcome_bits: int = 0) -> None:
-    """Refuse a table of `count` outcomes with weights of `bits` each, before it is built."""
+    """Refuses a table of `count` outcomes, with weights of `bits` each, if it would not fit."""
     check_length(count, "outcomes")
     check_bits(bits)
     check_bytes(count * ((bits + outcome_bits) // 8 + _BYTES_PER_ENTRY))
@@ -155,7 +170,7 @@ def check_bytes(size: int) -> None:
 
 
 def footprint(things: Sequence[object]) -> int:
-    """About how many bytes these take, with the items of their tuples and parts of fractions."""
+    """Estimates how many bytes the objects take, including the parts of tuples and fractions."""
     size = 0
     while things:
         size += sum(map(getsizeof, things))
@@ -166,16 +181,17 @@ def footprint(things: Sequence[object]) -> int:
 
 
 def spend(characters: int) -> None:
-    """Count text that is being written. It is copied a few times before it is done."""
+    """Counts output against the memory limit. Text is copied a few times before it is done."""
     current = budget()
     current.written += characters
     check_bytes(_COPIES_OF_TEXT * current.written)
 
 
 class within:
-    """Runs under `limits`, turning the interpreter's own exhaustion into a `LimitError`.
+    """A context that runs under `limits`, and turns Python's own exhaustion into a `LimitError`.
 
-    Inside another such call, None stands for that one's limits and clock. Outside, for `usual`.
+    If `limits` is None and a call is already running, its limits and its clock stay in force. If no
+    call is running, `usual` applies, or else the default limits.
     """
 
     def __init__(self, limits: Limits | None, usual: Limits | None = None) -> None:
@@ -188,6 +204,7 @@ class within:
             self._token = _BUDGET.set(Budget(self._limits, _WATCHER.get()))
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        """Restores the outer budget, and reports a full stack or memory as a `LimitError`."""
         if not self._limits:
             return
         try:
@@ -207,7 +224,11 @@ class within:
 
 
 class showing(within):
-    """For statistics and output. There a size is capped only if the caller has set its limit."""
+    """Like `within`, for computing the statistics or the output of a finished result.
+
+    A result that was allowed to be computed should also be printable. So a limit on size applies
+    here only if the caller has changed it from its default.
+    """
 
     def __enter__(self) -> None:
         super().__enter__()
@@ -226,7 +247,9 @@ class showing(within):
 
 @contextmanager
 def watched_by(watcher: Watcher | None) -> Iterator[None]:
-    """Report the progress of slow calls made inside, to it and to those who watch already."""
+    """A context in which slow calls report their progress to `watcher`, as well as to
+    any others.
+    """
     outer = _WATCHER.get()
 
     def both(seconds: float, activity: str) -> None:

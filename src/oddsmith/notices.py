@@ -1,4 +1,8 @@
-"""Remarks on text that has an answer, but perhaps not the one that its writer meant."""
+"""Notices, which are warnings about text that runs, but may not mean what its writer meant.
+
+For example, `10d6 >= 5` compares the total, where some other tools would count the dice. Any code
+can call `notify`, and whoever shows the result collects the notices with `noticing`.
+"""
 
 from __future__ import annotations
 
@@ -13,11 +17,13 @@ from oddsmith.source import Span
 
 @dataclass(frozen=True)
 class Notice:
+    """A warning about a span of the text. It prints in the same way as an error."""
+
     message: str
     span: Span
     hint: str | None = None
     readings: tuple[str, ...] = ()
-    """The whole statement, as it is written to mean the other thing."""
+    """The statement, rewritten to mean what may have been intended."""
     fixes: tuple[Fix, ...] = field(default=(), compare=False, repr=False)
     """The edits on offer. If there are any, `hint` is their text and nothing else."""
 
@@ -50,7 +56,7 @@ def notify(*notices: Notice) -> None:
 
 @contextmanager
 def noticing() -> Iterator[dict[Notice, None]]:
-    """Gathers the notices that are given inside, each once."""
+    """A context that collects the notices given inside it, without repeats, as keys of a `dict`."""
     heard: dict[Notice, None] = {}
     token = _LISTENERS.set((*_LISTENERS.get(), heard))
     try:

@@ -1,4 +1,4 @@
-"""Accepts the numbers of numpy and similar libraries, without importing any of them."""
+"""Lets callers pass the numbers of numpy and similar libraries, without our importing those."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ T = TypeVar("T")
 
 
 def unboxed(value: T) -> T:
-    """The Python `bool`, `int` or `float` in a scalar such as `numpy.int64(3)`, or else the value.
+    """Returns the Python `bool`, `int` or `float` inside a scalar such as `numpy.int64(3)`.
 
-    A float is read as it prints, so `numpy.float32(0.1)` gives 0.1 and not 0.10000000149.
+    Any other value is returned unchanged. A float is read as it prints, so `numpy.float32(0.1)`
+    gives 0.1 and not 0.10000000149.
     """
     if getattr(type(value), "item", None) is None or getattr(value, "shape", None) != ():
         return value

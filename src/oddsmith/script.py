@@ -1,4 +1,8 @@
-"""A parsed program, and the ways to run it."""
+"""`Script`, which is a parsed program with the methods to run it, and the functions that load one.
+
+Each method checks its arguments, starts the clock, builds a `Plan` of the program with `frontend/`,
+and passes that to `runner/`.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +26,7 @@ from oddsmith.notices import noticing
 from oddsmith.report.formats import Report
 from oddsmith.rolling.story import Roll
 from oddsmith.rolling.tape import Entropy
-from oddsmith.runner.answers import Answerer, InTurn, Method, Rehearsal
+from oddsmith.runner.answers import Answerer, Method, Rehearsal, SerialAnswerer
 from oddsmith.runner.backends import Roller, exactly, planned
 from oddsmith.runner.outputs import Reporter, every_roll, last, only_row
 from oddsmith.runner.parameters import Params, own_exceptions, parameters_of
@@ -37,18 +41,24 @@ T = TypeVar("T")
 Seed = int | str | None
 
 _MOST_ROLLERS = 64
+"""How many compiled rolls a script keeps. More would save compiling, but hold more memory."""
 
 
 @dataclass(frozen=True)
 class Script:
-    """Where a method takes an `expression`, that sees the definitions and replaces the outputs."""
+    """A parsed program, which can be run many times with different parameters.
+
+    The methods share these arguments. `params` gives values to names in the program, and `limits`
+    caps the time and memory of the call. An `expression` is evaluated in place of the program's own
+    outputs, and can use the program's definitions.
+    """
 
     program: n.Program
     dialect: str = "oddsmith"
-    """The notation that it was read in, and that an `expression` is."""
+    """The notation that the program was written in. An `expression` is read in the same one."""
 
     def with_outputs(self, *sources: str, limits: Limits | None = None) -> Script:
-        """These definitions, followed by other sources in place of the outputs."""
+        """Returns a script with this one's definitions, and `sources` in place of its outputs."""
         statements = definitions(self.program.statements)
         added: list[n.Statement] = []
         with within(limits):
@@ -68,9 +78,14 @@ class Script:
         strategy: bool = False,
         executor: Executor | None = None,
     ) -> Report[Distribution]:
-        """Every output: exactly or, given `trials` or `seconds`, as an estimate."""
+        """Returns a report with the distribution of every output.
+
+        The odds are exact, unless `trials` or `seconds` asks for an estimate. `explain` records the
+        techniques that were used, and `strategy` keeps each solved game, so that `Report.strategy`
+        need not solve it again. An `executor` computes the rows in parallel.
+        """
         trials, seconds = unboxed(trials), unboxed(seconds)
-        method = Method(trials, _or_any(seed), explain, strategy)
+        method = Method(trials, _seed_or_a_new_one(seed), explain, strategy)
         with noticing() as notices, _within(limits, trials, seconds):
             report = self._answered(None, params, method, seconds, executor, _reported)
         return replace(report, notices=tuple(notices))
@@ -78,6 +93,7 @@ class Script:
     def evaluate(
         self, expression: str | None = None, params: Params = None, *, limits: Limits | None = None
     ) -> Distribution:
+        """Returns the exact distribution of the `expression`, or else of the last output."""
         return self._planned(expression, params, limits, lambda plan: exactly(last(plan)))
 
     def simulate(
@@ -91,11 +107,12 @@ class Script:
         limits: Limits | None = None,
         executor: Executor | None = None,
     ) -> Distribution:
+        """Like `evaluate`, but estimates from a number of `trials`, or from `seconds` of them."""
         if trials is None and seconds is None:
             raise TypeError("`simulate` needs `trials` or `seconds`")
         trials, seconds = unboxed(trials), unboxed(seconds)
         with _within(limits, trials, seconds):
-            method = Method(trials, _or_any(seed))
+            method = Method(trials, _seed_or_a_new_one(seed))
             return self._answered(expression, params, method, seconds, executor, _last_row)
 
     def roll(
@@ -106,6 +123,7 @@ class Script:
         seed: Seed = None,
         limits: Limits | None = None,
     ) -> Roll:
+        """Rolls the `expression`, or else the last output, once. A `seed` repeats the roll."""
         try:
             with within(limits):
                 return self._roll(expression, params, unboxed(seed))
@@ -114,6 +132,7 @@ class Script:
                 raise
 
     def _roll(self, expression: str | None, params: Params, seed: Seed) -> Roll:
+        """Rolls with compiled code that is kept for the next call, since a bot rolls very often."""
         values = parameters_of(params) if params else {}
         key = expression, seed is None, *values.items()
         # A roller is taken out while it is in use, so threads never share one.
@@ -143,10 +162,10 @@ class Script:
         seed: Seed = None,
         limits: Limits | None = None,
     ) -> list[Roll]:
-        """Roll each row of each output so many times."""
+        """Rolls each row of each output `times` times, and returns all the rolls in order."""
         if not isinstance(times := unboxed(times), int):
             raise TypeError(f"`times` must be a whole number, not {type(times).__name__}")
-        chosen = _or_any(seed)
+        chosen = _seed_or_a_new_one(seed)
 
         def rolled(plan: Plan) -> list[Roll]:
             budget().simulating = True
@@ -163,15 +182,22 @@ class Script:
         executor: Executor | None,
         ask: Callable[[Plan, Answerer], T],
     ) -> T:
+        """Returns the result of `ask`, to which it gives the plan and a way to answer its rows.
+
+        For a timed estimate, `ask` is first rehearsed, to find how many trials there is time for.
+        """
+
         def work(plan: Plan) -> T:
             def by(trials: int | None, rehearsal: Rehearsal | None = None) -> T:
                 own = method._replace(trials=trials)
                 if executor is None:
                     solver = rehearsal.solver(trials) if rehearsal and trials else own.solver()
-                    return ask(plan, InTurn(own, solver))
-                from oddsmith.runner.parallel import Spread  # start-up time counts
+                    return ask(plan, SerialAnswerer(own, solver))
+                from oddsmith.runner.parallel import ParallelAnswerer  # start-up time counts
 
-                with Spread(executor, plan, params if plan.has_parameters else None, own) as spread:
+                with ParallelAnswerer(
+                    executor, plan, params if plan.has_parameters else None, own
+                ) as spread:
                     return ask(plan, spread)
 
             budget().simulating = bool(method.trials or seconds)
@@ -193,6 +219,7 @@ class Script:
         limits: Limits | None,
         work: Callable[[Plan], T],
     ) -> T:
+        """Builds the plan for the script or the `expression`, and returns `work(plan)`."""
         with own_exceptions(), within(limits), offering_translations():
             program = (self if expression is None else self.with_outputs(expression)).program
             parameters = parameters_of(params)
@@ -223,13 +250,17 @@ def _rolled(roller: Roller, seed: Seed) -> Roll:
     return with_headroom(roll, lambda: max(map(n.nesting, roller.experiment.written)))
 
 
-def _or_any(seed: Seed) -> int | str:
-    """Work that starts over must throw the same dice again, or it would favour some results."""
+def _seed_or_a_new_one(seed: Seed) -> int | str:
+    """Returns the seed, or picks one if there is none.
+
+    Work that has to start over must throw the same dice again, or it would favour some results.
+    """
     return Random().getrandbits(128) if seed is None else unboxed(seed)
 
 
 @contextmanager
 def _within(limits: Limits | None, trials: int | None, seconds: float | None) -> Iterator[None]:
+    """Checks the arguments of an estimate, and runs under limits that leave time for it."""
     if trials is not None and (type(trials) is not int or trials < 1):
         raise ValueError(f"the trials must be a whole number from 1 up, not {trials!r}")
     if trials is not None and seconds is not None:
@@ -243,6 +274,7 @@ def _within(limits: Limits | None, trials: int | None, seconds: float | None) ->
 
 
 def definitions(statements: Iterable[n.Statement]) -> list[n.Statement]:
+    """Returns the statements without their outputs. An AnyDice program has its own turned off."""
     kept = [s for s in statements if isinstance(s, n.Let | n.Def | n.AnyDice)]
     return [n.AnyDice(s.span, False) if isinstance(s, n.AnyDice) else s for s in kept]
 
@@ -261,7 +293,10 @@ def loads(
     dialect: str | None = None,
     files: Mapping[str, str] | None = None,
 ) -> Script:
-    """Read a program from a text. A `use` finds only the `files`: texts, by their paths."""
+    """Parses a program from a text.
+
+    Nothing is read from the disk. A `use` can find only the `files`, which map paths to texts.
+    """
     with within(limits):
         script = script_of(text, dialect=dialect)
         if files is None:
@@ -272,7 +307,7 @@ def loads(
 def load(
     path: str | PathLike[str], *, limits: Limits | None = None, dialect: str | None = None
 ) -> Script:
-    """Read a `.dice` file, and those that it uses."""
+    """Parses a `.dice` file, together with the files that it uses."""
     with within(limits):
         name, reader = fsdecode(path), Reader()
         return Script(

@@ -1,4 +1,7 @@
-"""Source text, places in it, and how to show it safely."""
+"""Source text, spans of it, and the Unicode rules for comparing names and showing text safely.
+
+Every node of the AST and of the IR has a `Span`, so that any error can point at its cause.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,7 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """A stretch of a source, from `start` up to but not including `end`."""
+    """A stretch of a source, from the offset `start` up to but not including `end`."""
 
     source: Source = field(repr=False, compare=False)
     start: int
@@ -45,23 +48,24 @@ class Span:
 
     @property
     def before(self) -> str:
-        """What precedes the span on its first line."""
+        """The text that precedes the span on its first line."""
         text = self.source.text
         return text[text.rfind("\n", 0, self.start) + 1 : self.start]
 
     @property
     def after(self) -> str:
-        """What follows the span on its last line."""
+        """The text that follows the span on its last line."""
         return self.source.text[self.end :].partition("\n")[0]
 
     @property
     def lines(self) -> Span:
-        """The whole lines that it touches, without the blanks around them."""
+        """The whole lines that the span touches, without the blanks around them."""
         text, start = self.before + self.text + self.after, self.start - len(self.before)
         start += len(text) - len(text.lstrip())
         return Span(self.source, start, start + len(text.strip()))
 
     def to(self, last: Span) -> Span:
+        """Returns the span from the start of this one to the end of `last`."""
         return Span(self.source, self.start, last.end)
 
     @property
@@ -70,7 +74,7 @@ class Span:
         return not (self.before + self.after).strip()
 
     def replacing(self, inner: Span, replacement: str) -> str:
-        """The span's text with `replacement` in place of `inner`."""
+        """Returns the span's text, with `replacement` in place of the span `inner`."""
         text = self.source.text
         return text[self.start : inner.start] + replacement + text[inner.end : self.end]
 
@@ -81,13 +85,16 @@ class Reading(str):
 
 @dataclass(frozen=True, slots=True)
 class Translation(Source):
-    """Our text for another tool's."""
+    """A source that we wrote, by translating another tool's formulas into our notation.
+
+    The user has never seen this text, so an error in it must be pointed back at what they typed.
+    """
 
     origins: tuple[tuple[Span, tuple[tuple[str, Span], ...]], ...] = field(default=(), repr=False)
-    """For each line: what was typed, and some pieces of the line with what each stands for."""
+    """For each line: the span that was typed, and pieces of the line with the span of each."""
 
     def typed(self, span: Span) -> Span:
-        """The least that was typed whose translation has the span in it."""
+        """Returns the smallest span of the user's own text whose translation contains `span`."""
         whole, pieces = self.origins[span.line - 1]
         fitting = [
             (len(piece), place.start, place)
@@ -105,39 +112,45 @@ class UsedSource(Source):
 
 
 NOWHERE = Span(Source(""), 0, 0)
+"""The span of a node that stands for no text."""
 
 
 def normalised(text: str, form: Literal["NFC", "NFKC"]) -> str:
-    """In pieces, since the time that a run of combining marks takes is the square of its length."""
+    """Returns the text in a Unicode normal form.
+
+    It is normalised in pieces, because a run of combining marks takes quadratic time.
+    """
     if text.isascii():
         return text
     return "".join([unicodedata.normalize(form, piece) for piece in _PIECE.findall(text)])
 
 
 def composed(text: str) -> str:
-    """The form in which text is kept, so that equal letters are equal however they were typed."""
+    """Returns the form in which we keep text, so that `é` is equal to `é` however it was typed."""
     return normalised(text, "NFC")
 
 
 def as_read(text: str) -> str:
-    """With plain line ends, and no byte order mark."""
+    """Returns the text as the parser gets it: with plain line ends, and no byte order mark."""
     return _LINE_END.sub("\n", composed(text.removeprefix("\ufeff")))
 
 
 def folded(name: str) -> str:
-    """The form by which names are compared."""
+    """Returns the form in which names are compared, which ignores letter case."""
     return normalised(name, "NFKC").casefold()
 
 
 def printable(text: str) -> str:
-    """Spell out the characters that a terminal or an XML parser would act on."""
+    """Returns the text with escapes for the characters that a terminal or XML parser
+    would act on.
+    """
     if text.isascii() and text.isprintable():
         return text
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def display_width(text: str) -> int:
-    """How many terminal cells `text` takes."""
+    """Returns how many cells of a terminal the text takes."""
     if text.isascii():
         return len(text)
     return sum(

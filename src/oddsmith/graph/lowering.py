@@ -21,7 +21,7 @@ from oddsmith.core.analysis import facts, is_quick, is_random, may_be_pool, read
 from oddsmith.core.definite import never_ends, stuck
 from oddsmith.core.ir import Node, Operand, Operands, Operation, Procedure, Recipe, Variable
 from oddsmith.core.substitution import operands
-from oddsmith.core.tail_calls import hands_on_a_plan, tail_positions, written_parameters
+from oddsmith.core.tail_calls import is_recursive_call, tail_positions, written_parameters
 from oddsmith.errors import EvaluationError
 from oddsmith.graph.blocks import (
     TOGETHER,
@@ -279,7 +279,7 @@ class Lowering:
         plans = {procedure.plan for procedure in procedures}
         return any(
             call.procedure in procedures
-            or (hands_on_a_plan(call) and reads(call.parts[-1]) <= plans)
+            or (is_recursive_call(call) and reads(call.parts[-1]) <= plans)
             for call in tail_positions(node)
             if isinstance(call, ir.Call)
         )

@@ -1,4 +1,8 @@
-"""How the rows of a program get their odds, and the way to do that in this thread."""
+"""The interface through which a report gets the odds of its rows, and its plain implementation.
+
+`outputs.py` asks an `Answerer` for each row. `SerialAnswerer` answers in the calling thread, and
+`parallel.py` has an answerer that uses an executor.
+"""
 
 from __future__ import annotations
 
@@ -27,17 +31,20 @@ T = TypeVar("T")
 Solver = Callable[[Experiment], Distribution]
 
 _MOST_SAMPLERS = 256
+"""How many compiled rows a rehearsal keeps. Any further rows are compiled for each rehearsal."""
 
 
 class Method(NamedTuple):
+    """How rows are to be answered, and what is to be recorded beside their odds."""
+
     trials: int | None = None
-    """None for exact odds."""
+    """The number of trials of an estimate, or None for exact odds."""
     seed: int | str = 0
     explain: bool = False
     strategy: bool = False
 
     def solver(self) -> Solver:
-        """Its rows follow one another in one sequence of random numbers."""
+        """Returns the function that gives a row's odds. All rows share one random generator."""
         if (trials := self.trials) is None:
             return exactly
         random = Random(self.seed)
@@ -45,26 +52,29 @@ class Method(NamedTuple):
 
 
 class Answer(NamedTuple, Generic[T]):
-    """The odds of a row, and what else was learnt on the way."""
+    """The odds of a row, and what else was learnt while computing them."""
 
     odds: T
     steps: tuple[Step, ...] = ()
     chances: frozenset[str] = frozenset()
+    """The fields of the result that are probabilities, with "" for the result as a whole."""
     has_games: bool = False
     play: Callable[[], list[Choice]] | None = None
+    """Returns the strategy of the row's games, if it has any."""
 
 
 class Answerer(Protocol):
     def expect(self, addresses: Iterable[Address]) -> None:
-        """These rows will be asked for."""
+        """Announces rows that will be asked for, so that work on them can start early."""
 
     def answer(self, address: Address, experiment: Experiment) -> Answer[Distribution]: ...
 
-    def best(self, search: Search) -> list[Candidate]: ...
+    def best(self, search: Search) -> list[Candidate]:
+        """Scores every row of a ranked table, and returns the rows that the table keeps."""
 
 
-class InTurn:
-    """Answers each row when it is asked for."""
+class SerialAnswerer:
+    """Answers each row in the calling thread, when it is asked for."""
 
     def __init__(self, method: Method, solver: Solver) -> None:
         self._method, self._solve = method, solver
@@ -73,11 +83,11 @@ class InTurn:
         pass
 
     def answer(self, address: Address, experiment: Experiment) -> Answer[Distribution]:
-        found, games = observed(experiment, self._solve, self._method)
+        found, games = answer_of(experiment, self._solve, self._method)
         # Games can be very large, so a row holds on to them only when told to.
         if games and self._method.strategy:
             return found._replace(play=partial(choices, experiment.label, games))
-        return found._replace(play=partial(replayed, experiment, self._solve) if games else None)
+        return found._replace(play=partial(strategy_of, experiment, self._solve) if games else None)
 
     def best(self, search: Search) -> list[Candidate]:
         if self._method.trials is None:
@@ -86,7 +96,10 @@ class InTurn:
 
 
 class Rehearsal:
-    """Solvers for timing a simulation. They share what they compile, so only the first pays."""
+    """Makes the solvers with which a simulation is timed.
+
+    They share their compiled code, so only the first timing includes the time to compile.
+    """
 
     def __init__(self) -> None:
         self._samplers: dict[object, Sampler] = {}
@@ -102,9 +115,10 @@ class Rehearsal:
         return solve
 
 
-def observed(
+def answer_of(
     experiment: Experiment, solve: Callable[[Experiment], T], method: Method
 ) -> tuple[Answer[T], list[Game]]:
+    """Solves the experiment while recording what `method` asks for. Returns its games as well."""
     explaining = accounting() if method.explain else nullcontext()
     showing = Showing.POSITIONS if method.strategy else Showing.NOTHING
     with explaining as account, keeping_games(showing) as games:
@@ -115,14 +129,18 @@ def observed(
 
 
 def _gives_truths(games: Sequence[Game], call: Span) -> bool:
-    """Of the games within the call, the outermost is solved last."""
+    """Whether the game of a `maximize` or `minimize` call ends in true or false.
+
+    The call may contain other games, but those are solved before its own.
+    """
     own = [
         g for g in games if g.span.source is call.source and call.start <= g.span.start < call.end
     ]
     return bool(own) and own[-1].gives_truths
 
 
-def replayed(experiment: Experiment, solve: Solver) -> list[Choice]:
+def strategy_of(experiment: Experiment, solve: Solver) -> list[Choice]:
+    """Solves the experiment again, this time keeping its positions, and returns its strategy."""
     with keeping_games(Showing.POSITIONS) as games:
         with_headroom(lambda: solve(experiment), lambda: n.nesting(experiment.output))
     return choices(experiment.label, games)

@@ -1,4 +1,8 @@
-"""Hands an experiment to a back end, and gives its answer as a user gets it."""
+"""Evaluates one experiment with a back end, and turns the result into what the user gets.
+
+`exactly` gives exact odds, a `Sampler` counts the outcomes of many trials, and a `Roller` makes
+single rolls with their stories.
+"""
 
 from __future__ import annotations
 
@@ -41,12 +45,16 @@ from oddsmith.syntax import nodes as n
 T = TypeVar("T")
 
 
-def _rewritten(
+def _with_a_fallback(
     root: Node,
     compiled: Callable[[Node, Rewrite], Callable[[Frame], T]],
     random: Random | None = None,
 ) -> Callable[[Frame], T]:
-    """`compiled` is given the IR, and the further rewriting that whatever needs odds is to get."""
+    """Returns code that runs the optimised IR, and falls back on the IR as it was written.
+
+    The fallback runs after a `DoubtfulError`, with the same random numbers. `compiled` is given the
+    IR, and the rewrites to apply to any part whose exact odds are needed.
+    """
     quick = cache(lambda: compiled(total_early(root), for_odds))
     plain = cache(lambda: compiled(root, as_written))
 
@@ -67,13 +75,16 @@ def _rewritten(
 
 
 def code_for_a_value(root: Node) -> Callable[[Frame], Operand]:
-    """Of something that rolls no dice. It may give a pool, whose dice are then kept."""
+    """Compiles an expression that rolls no dice. A pool that it gives stays a pool."""
     kept = Apply(root.span, AS_IT_IS, root)
-    return _rewritten(kept, lambda node, rewrite: value_of(rewrite(node)))
+    return _with_a_fallback(kept, lambda node, rewrite: value_of(rewrite(node)))
 
 
 def planned(program: n.Program, parameters: Parameters, work: Callable[[Plan], T]) -> T:
-    """`work` may be run more than once, if the text is nested very deeply."""
+    """Builds the program's `Plan`, and returns `work(plan)`.
+
+    `work` may be run more than once, if the text is nested too deeply for Python's usual stack.
+    """
     recipes = [value for value in parameters.values() if isinstance(value, n.Node)]
     return with_headroom(
         lambda: work(Plan(program, parameters, code_for_a_value)),
@@ -82,16 +93,17 @@ def planned(program: n.Program, parameters: Parameters, work: Callable[[Plan], T
 
 
 def code_for_odds(output: n.Output, root: Node) -> Callable[[Frame], Distribution]:
-    """For the rows of a search, which need no labels."""
+    """Compiles an output once for all the rows of a search, whose results need no labels."""
 
     def compiled(node: Node, rewrite: Rewrite) -> Callable[[Frame], Distribution]:
         code = odds_of(rewrite(node), output.given.span if output.given else None)
         return lambda frame: distribution_of(code(frame))
 
-    return _rewritten(root, compiled)
+    return _with_a_fallback(root, compiled)
 
 
 def _given(experiment: Experiment) -> Span | None:
+    """Returns the span of the output's `given` condition, if it has one."""
     return experiment.output.given.span if experiment.output.given else None
 
 
@@ -101,6 +113,7 @@ def _result(
     orders: tuple[WordOrder, ...],
     trials: int | None = None,
 ) -> Distribution:
+    """Wraps the odds as a distribution, with the label and the order of showing of its row."""
     texts = experiment.texts if not odds.kinds <= {int} else ()
     is_value = not is_random(experiment.root)
     fields = experiment.fields() if Record in odds.kinds and not is_value else ()
@@ -110,12 +123,13 @@ def _result(
 
 
 def _has_no_outcomes(experiment: Experiment) -> bool:
-    """AnyDice allows that."""
+    """Whether the output is a die with no faces, which only an AnyDice program can give."""
     result = experiment.output.expression
     return isinstance(result, n.Supplied) and not result.odds.weights
 
 
 def exactly(experiment: Experiment) -> Distribution:
+    """Returns the exact distribution of the experiment."""
     if _has_no_outcomes(experiment):
         return distribution_of(Odds({}, 1), experiment.label)
 
@@ -129,20 +143,21 @@ def exactly(experiment: Experiment) -> Distribution:
         return lambda frame: with_settled_figures(experiment.root, partial(code, frame), finished)
 
     with sightings.recording():
-        return _rewritten(experiment.root, compiled)({})
+        return _with_a_fallback(experiment.root, compiled)({})
 
 
 class Counts(NamedTuple):
-    """How often some trials gave each outcome, and the order that they gave to any words."""
+    """How often some trials gave each outcome, and the order that any `match` gave to its words."""
 
     odds: Odds[Value]
     word_orders: tuple[WordOrder, ...]
 
 
 class Sampler:
-    """An experiment that is compiled once, and rolled so many times at each call."""
+    """Compiles an experiment once, and then counts the outcomes of any number of trials."""
 
     def __init__(self, experiment: Experiment, random: Random) -> None:
+        """Every trial draws from `random`, which the caller may reseed between calls."""
         self._experiment, self._trials, self._sightings = experiment, 0, Sightings()
 
         def compiled(root: Node, rewrite: Rewrite) -> Callable[[Frame], Odds[Value]]:
@@ -157,7 +172,7 @@ class Sampler:
 
             return count
 
-        self._count = _rewritten(experiment.root, compiled, random)
+        self._count = _with_a_fallback(experiment.root, compiled, random)
 
     def counts(self, trials: int) -> Counts:
         self._trials = trials
@@ -167,13 +182,14 @@ class Sampler:
 
 
 def estimate(experiment: Experiment, counts: Counts) -> Distribution:
+    """Returns the distribution that the counts estimate."""
     if _has_no_outcomes(experiment):
         return exactly(experiment)
     return _result(experiment, counts.odds, counts.word_orders, counts.odds.total)
 
 
 class Roller:
-    """An experiment that is compiled once, and rolled with its story as often as is wanted."""
+    """Compiles an experiment once, and then rolls it, with its story, as often as is wanted."""
 
     def __init__(self, experiment: Experiment, random: Random) -> None:
         if _has_no_outcomes(experiment):
@@ -185,14 +201,17 @@ class Roller:
             trial = Rolling(random, rewrite, narrator).trial(root, _given(experiment))
             return lambda _: _told(experiment, *narrator.apart(trial), self._seed_for_games())
 
-        self._tell = _rewritten(experiment.root, compiled, random)
+        self._tell = _with_a_fallback(experiment.root, compiled, random)
         self._plays = any(operands(node, BEST) for node in walk(experiment.root))
 
     def has_the_limits_in_force(self) -> bool:
         return (limits := budget().limits) is self._limits or limits == self._limits
 
     def _seed_for_games(self) -> int:
-        """The seed for finding the dice of a roll's games. Seeded rolls use up no number for it."""
+        """Returns the seed with which `Roll.dice` will find the dice of the roll's games.
+
+        A seeded generator is not advanced for this, since that would change its later rolls.
+        """
         if not self._plays:
             return 0
         is_seeded = not isinstance(self.random, Entropy)
@@ -206,6 +225,7 @@ class Roller:
 
 
 def _told(experiment: Experiment, value: Value, page: Page, seed: int) -> Roll:
+    """Returns the roll, whose story ends in a line with the result unless it shows that already."""
     refuse_stat_blocks(value)
     output, ending = experiment.output, f" = {written(value)}"
     lines = [*page.lines, f"and {page.untold:,} more rolls"] if page.untold else page.lines

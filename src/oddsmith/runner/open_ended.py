@@ -1,4 +1,9 @@
-"""Finishes an open-ended result, so that its ends, its mean and its variance can be trusted."""
+"""Finishes an open-ended result, so that its ends, its mean and its variance can be trusted.
+
+A result is open-ended if it has infinitely many outcomes, as `d6!` does. The back end lists the
+likely ones and leaves a tiny probability unresolved. But rare outcomes can be so large that they
+still matter to the mean.
+"""
 
 from __future__ import annotations
 
@@ -25,21 +30,23 @@ _LOOSEST_WANTED_ERROR = Fraction(1, 200)
 _RUNS_FOR_A_DIVERGING_MEAN = 2
 """Terms that grow at first may shrink later, so such a mean is not given up at once."""
 _TIGHTEST_TOLERANCE = Fraction(1, 10**100)
+"""No run is made below this tolerance. A lower one might settle more means, in slower runs."""
 _TIME_FOR_MORE_RUNS, _LEAST_SECONDS = 4, 2
 """All the further runs together get 4 times as long as the first run took, but at least 2 s."""
 
 
 def with_settled_figures(
-    root: Node, work_out: Callable[[], Odds[Value]], finished: Callable[[Odds[Value]], Distribution]
+    root: Node, compute: Callable[[], Odds[Value]], finished: Callable[[Odds[Value]], Distribution]
 ) -> Distribution:
-    """Works out the odds of `root`, and again with a smaller tolerance while a figure is unsettled.
+    """Computes the odds of `root`, and again with a smaller tolerance while a figure is unsettled.
 
-    The mean of `(19/10)^n`, where n has the probability 1/2^(n+1), is 10. But the outcomes that
-    the usual tolerance lists give only 8.95.
+    `compute` computes the odds under the limits in force, and `finished` wraps them. For example,
+    the mean of `(19/10)^n`, where n has the probability 1/2^(n+1), is 10. But the outcomes that the
+    usual tolerance lists give only 8.95.
     """
     clock, bounds = budget(), cache(lambda: bounds_of(root))
     limits, began = clock.limits, clock.spent
-    result = finished(_with_bounds(work_out(), bounds))
+    result = finished(_with_bounds(compute(), bounds))
     if not result.unresolved_weight or not result.kinds <= NUMBERS or result.has_no_mean:
         return result
     extra = max(_TIME_FOR_MORE_RUNS * (clock.spent - began), _LEAST_SECONDS)
@@ -54,7 +61,7 @@ def with_settled_figures(
             break
         try:
             with within(replace(limits, seconds=seconds, tolerance=tolerance)):
-                odds = work_out()
+                odds = compute()
         except LimitError:
             break
         result = finished(_with_bounds(odds, bounds))
@@ -62,7 +69,7 @@ def with_settled_figures(
 
 
 def _with_bounds(odds: Odds[Value], proved: Callable[[], Tail]) -> Odds[Value]:
-    """The odds with all that they do not list as one tail, if a bound for that can be proved."""
+    """Returns the odds with all unlisted probability in one tail, if its bounds can be proved."""
     listed, tails = odds.split_tails()
     left = odds.total - listed.mass
     if not left or not listed.kinds <= {int, Fraction}:

@@ -1,4 +1,7 @@
-"""Goes through the outputs of a program, row by row, for a report or for rolls."""
+"""Goes through the outputs of a program row by row, to build a report or to make rolls.
+
+An output is identified by its index among the program's statements.
+"""
 
 from __future__ import annotations
 
@@ -29,69 +32,76 @@ from oddsmith.syntax import nodes as n
 
 
 class _Group(NamedTuple):
-    """A table's heading, its place among the statements, and the places of its outputs."""
+    """A table of the program: its heading, the heading's index, and its outputs' indexes."""
 
     start: n.TableStart
-    place: int
+    start_index: int
     outputs: list[int]
 
 
 def _outputs(plan: Plan) -> list[int]:
-    places = [place for place, s in enumerate(plan.statements) if isinstance(s, n.Output)]
-    if not places:
+    """Returns the index of each output. A program that has none is an error."""
+    indexes = [index for index, s in enumerate(plan.statements) if isinstance(s, n.Output)]
+    if not indexes:
         name = plan.program.span.source.name or "this"
         problem = (
             "has definitions but no output" if plan.statements else "is empty: it has no output"
         )
         hint = "Add a line with a mechanic, such as `3d6`."
         raise EvaluationError(f"{name} {problem}", hint=hint)
-    return places
+    return indexes
 
 
 def _groups(plan: Plan) -> list[_Group]:
+    """Groups the outputs into tables, and gives the notices that concern the whole program."""
     notify(*lookalikes(plan.program), *rolled_only_once(plan.program))
     _outputs(plan)
     groups: list[_Group] = []
-    for place, statement in enumerate(plan.statements):
+    for index, statement in enumerate(plan.statements):
         if isinstance(statement, n.TableStart):
-            groups.append(_Group(statement, place, []))
+            groups.append(_Group(statement, index, []))
         elif isinstance(statement, n.Output):
-            groups = groups or [_Group(n.TableStart(statement.span, None, "exactly"), place, [])]
-            groups[-1].outputs.append(place)
+            groups = groups or [_Group(n.TableStart(statement.span, None, "exactly"), index, [])]
+            groups[-1].outputs.append(index)
     return groups
 
 
-def _rows(plan: Plan, places: Iterable[int]) -> Iterator[tuple[Address, Parameters]]:
-    for place in places:
-        for number, row in enumerate(rows_of(plan, output_at(plan, place))):
-            yield Address(place, number), row
+def _rows(plan: Plan, indexes: Iterable[int]) -> Iterator[tuple[Address, Parameters]]:
+    for index in indexes:
+        for number, row in enumerate(rows_of(plan, output_at(plan, index))):
+            yield Address(index, number), row
 
 
-def only_row(plan: Plan, place: int | None = None) -> tuple[Address, Experiment]:
-    """Of the output at that place, or of the last."""
-    if place is None:
-        place = next(p for p in reversed(_outputs(plan)) if not _is_further(plan.statements[p]))
-    if len(rows := list(_rows(plan, [place]))) != 1:
+def only_row(plan: Plan, index: int | None = None) -> tuple[Address, Experiment]:
+    """Returns the one row of the output at this index, or of the last output if that is None."""
+    if index is None:
+        index = next(p for p in reversed(_outputs(plan)) if not _is_further(plan.statements[p]))
+    if len(rows := list(_rows(plan, [index]))) != 1:
         message = f"this output has {len(rows):,} rows, and exactly one is needed"
-        raise EvaluationError(message, output_at(plan, place).span, "For every row, use `run`.")
+        raise EvaluationError(message, output_at(plan, index).span, "For every row, use `run`.")
     return next(experiments_of(plan, rows))
 
 
 def _is_further(output: n.Node) -> bool:
+    """Whether the output is a later roll on a line of chat, whose first roll stands for
+    the line.
+    """
     return isinstance(output, n.Translated) and output.is_further
 
 
 def last(plan: Plan) -> Experiment:
+    """Returns the experiment of the program's last output, which must have exactly one row."""
     return only_row(plan)[1]
 
 
 def every_roll(plan: Plan, times: int, random: Random) -> list[Roll]:
+    """Rolls each row `times` times. Of a ranked table, only the rows that it keeps are rolled."""
     found: list[Roll] = []
-    for start, place, outputs in _groups(plan):
+    for start, index, outputs in _groups(plan):
         rows = _rows(plan, outputs)
         if isinstance(start, n.TableRanked):
-            wanted = exactly(only_row(plan, place)[1]) if start.wanted else None
-            search = Search(plan, place, outputs, wanted)
+            wanted = exactly(only_row(plan, index)[1]) if start.wanted else None
+            search = Search(plan, index, outputs, wanted)
             kept = search.best(search.scored(None))
             rows = ((candidate.address, candidate.row) for candidate in kept)
         for _, experiment in experiments_of(plan, rows):
@@ -103,6 +113,8 @@ def every_roll(plan: Plan, times: int, random: Random) -> list[Roll]:
 
 
 class Reporter:
+    """Builds the report of a program, and holds its rows and their memory to the limits."""
+
     def __init__(self, plan: Plan, answerer: Answerer) -> None:
         self._plan, self._answerer = plan, answerer
         self._count = self._size = 0
@@ -113,9 +125,10 @@ class Reporter:
         return Report(tuple([self._table(group) for group in groups]))
 
     def _foreseen(self, groups: list[_Group]) -> Iterator[Address]:
-        places = [p for g in groups if not isinstance(g.start, n.TableRanked) for p in g.outputs]
+        """Yields the rows that are certain to be needed. Those of a search are not known yet."""
+        indexes = [p for g in groups if not isinstance(g.start, n.TableRanked) for p in g.outputs]
         with suppress(OddsmithError):  # it is raised when its turn comes
-            for address, _ in _rows(self._plan, places):
+            for address, _ in _rows(self._plan, indexes):
                 yield address
 
     def _table(self, group: _Group) -> Table[Distribution]:
@@ -123,9 +136,9 @@ class Reporter:
         if isinstance(start, n.TableRanked):
             return self._ranked(start, group)
         rows: list[Row[Distribution]] = []
-        for place in group.outputs:
-            _refuse_unswept(start, output_at(plan, place))
-            rows += [self._row(*one) for one in experiments_of(plan, _rows(plan, [place]))]
+        for index in group.outputs:
+            _refuse_unswept(start, output_at(plan, index))
+            rows += [self._row(*one) for one in experiments_of(plan, _rows(plan, [index]))]
         table = Table(start.title, start.view, tuple(rows))
         if isinstance(start, n.TableBy):
             return replace(table, by=start.by, figure=start.figure)
@@ -133,8 +146,10 @@ class Reporter:
 
     def _ranked(self, start: n.TableRanked, group: _Group) -> Table[Distribution]:
         plan = self._plan
-        rows = [self._row(*only_row(plan, group.place))] if start.wanted else []
-        search = Search(plan, group.place, group.outputs, rows[0].distribution if rows else None)
+        rows = [self._row(*only_row(plan, group.start_index))] if start.wanted else []
+        search = Search(
+            plan, group.start_index, group.outputs, rows[0].distribution if rows else None
+        )
         kept = self._answerer.best(search)
         self._answerer.expect([one.address for one in kept if one.estimate is None])
         experiments = experiments_of(plan, [(one.address, one.row) for one in kept])
@@ -147,6 +162,7 @@ class Reporter:
     def _row(
         self, address: Address, experiment: Experiment, known: Distribution | None = None
     ) -> Row[Distribution]:
+        """Answers the experiment, unless its odds are already `known`, and returns its row."""
         self._count += 1
         if self._count > budget().limits.rows:
             raise exceeded("rows", "this makes too many rows", experiment.output.span)
@@ -168,6 +184,7 @@ class Reporter:
 
 
 def _refuse_unswept(start: n.TableStart, output: n.Output) -> None:
+    """Raises an error if the table is `by` a name for which the output has no `for`."""
     swept = [name.name for loop in output.loops for name in loop.pattern.names]
     if isinstance(start, n.TableBy) and start.by not in swept:
         hint = did_you_mean(start.by, swept, start.span)

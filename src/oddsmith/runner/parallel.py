@@ -1,4 +1,9 @@
-"""Spreads the rows and trials of a program over an executor."""
+"""Spreads the rows and trials of a program over an executor.
+
+The IR holds closures, which cannot be pickled. So each task carries the program's AST and the
+addresses of some rows, and the worker compiles those rows itself. An estimate is cut into blocks of
+trials with a seed for each, so its result does not depend on the number of workers.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +31,7 @@ from oddsmith.limits import Limits, budget, check_bytes, check_length, footprint
 from oddsmith.maths.odds import Odds
 from oddsmith.model.values import Value
 from oddsmith.model.word_orders import WordOrder
-from oddsmith.runner.answers import Answer, Method, observed, replayed
+from oddsmith.runner.answers import Answer, Method, answer_of, strategy_of
 from oddsmith.runner.backends import Counts, Sampler, estimate, exactly, planned
 from oddsmith.runner.parameters import Params, own_exceptions, parameters_of
 from oddsmith.runner.search import Candidate, Search
@@ -36,15 +41,16 @@ T = TypeVar("T")
 Part = tuple[Address, range]
 """A row, and some of the blocks of its trials."""
 Answers = dict[Address, Answer[object]]
-"""Each has a `Distribution` or, of an estimate, the counts of its blocks."""
+"""For each row, its `Distribution` if it is exact, or else the `Counts` of some of its blocks."""
 
 _SECONDS_BETWEEN_LOOKS = 0.1
+"""How often the clock is checked while waiting. A shorter time only makes a time-out prompter."""
 # More tasks even out the load. But each compiles its rows, and a search's share what they find.
 _TASKS_FOR_ROWS, _TASKS_FOR_SHARES = 16, 2
 
 
 class _Job(NamedTuple):
-    """All that a worker needs, to do any part of the work."""
+    """Everything that a worker needs in order to do any part of the work."""
 
     program: bytes
     params: Params
@@ -53,7 +59,10 @@ class _Job(NamedTuple):
     started: float
 
     def run(self, work: Callable[[Plan, Method], T]) -> T | Exception:
-        """An error is returned, so that one that is raised is known to be the executor's."""
+        """Runs in the worker, and returns `work(plan, method)`, or the exception that it raised.
+
+        Because our errors are returned, one that the future raises must be the executor's own.
+        """
         try:
             with own_exceptions(), within(self.limits):
                 budget().simulating = self.method.trials is not None
@@ -64,8 +73,11 @@ class _Job(NamedTuple):
             return error
 
 
-class Spread:
-    """Hands out rows before they are asked for. On leaving, it cancels what has not started."""
+class ParallelAnswerer:
+    """An `Answerer` that submits rows to an executor before they are asked for.
+
+    Use it in a `with`, which cancels the tasks that have not started when it is left.
+    """
 
     def __init__(self, executor: Executor, plan: Plan, params: Params, method: Method) -> None:
         self._executor, self._plan, self._method = executor, plan, method
@@ -104,12 +116,13 @@ class Spread:
         else:
             odds = estimate(experiment, _added(cast("Counts", part.odds) for part in parts))
         has_games = any(part.has_games for part in parts)
-        play = partial(replayed, experiment, self._method.solver()) if has_games else None
+        play = partial(strategy_of, experiment, self._method.solver()) if has_games else None
         return Answer(odds, parts[0].steps, parts[0].chances, has_games, play)
 
     def best(self, search: Search) -> list[Candidate]:
+        """Deals the rows of a search out to several tasks, and merges the rows that each keeps."""
         count = self._workers * _TASKS_FOR_SHARES
-        work = partial(_share_of, search.place, search.places, search.wanted, count)
+        work = partial(_share_of, search.index, search.indexes, search.wanted, count)
         futures = [self._submit(partial(work, share)) for share in range(count)]
         budget().activity = "searching"
         shares = [cast("_Share", self._result(future)) for future in futures]
@@ -130,6 +143,7 @@ class Spread:
         return self._futures[-1]
 
     def _result(self, future: Future[object]) -> object:
+        """Waits for the future while watching the clock, and raises the error that it returned."""
         # `wait` is no use: it takes only the standard library's own futures.
         while not future.done():
             with suppress(TimeoutError):
@@ -152,17 +166,18 @@ class Spread:
 
 
 def _cut(length: int, count: int) -> list[range]:
-    """Into that many runs of about one size, or fewer if there is too little."""
-    ends = sorted({length * place // count for place in range(count + 1)})
+    """Cuts `range(length)` into `count` nearly equal ranges, or fewer if it is too short."""
+    ends = sorted({length * index // count for index in range(count + 1)})
     return [range(*pair) for pair in pairwise(ends)]
 
 
 def _blocks_of(method: Method) -> int:
-    """Each block has a seed of its own, so it does not matter which worker gets it."""
+    """Returns the number of blocks into which the trials of each row are cut."""
     return isqrt(method.trials or 1)
 
 
 def _counts(method: Method, address: Address, blocks: range, experiment: Experiment) -> Counts:
+    """Runs some blocks of a row's trials, each with its own seed, and adds up their counts."""
     sampler = Sampler(experiment, random := Random())
     trials, count = method.trials or 1, _blocks_of(method)
 
@@ -184,25 +199,28 @@ def _added(parts: Iterable[Counts]) -> Counts:
 
 
 def _answers(parts: Sequence[Part], plan: Plan, method: Method) -> Answers:
+    """Runs in a worker, and answers the rows of one task."""
     blocks, found = dict(parts), Answers()
     rows = rows_at(plan, blocks)
     for address, experiment in experiments_of(plan, [(one, rows[one]) for one in blocks]):
         solve: Callable[[Experiment], object] = exactly
         if method.trials:
             solve = partial(_counts, method, address, blocks[address])
-        found[address], _ = observed(experiment, solve, method)
+        found[address], _ = answer_of(experiment, solve, method)
     return found
 
 
 class _Share(NamedTuple):
+    """The result of one task of a search."""
+
     tried: int
-    """With the rows of the other shares, as far as this one got."""
+    """How many rows the task had passed, counting other tasks' rows, when it ended or failed."""
     error: Exception | None
     kept: list[Candidate]
 
 
 def _share_of(
-    place: int,
+    index: int,
     outputs: Sequence[int],
     wanted: Distribution | None,
     count: int,
@@ -210,10 +228,12 @@ def _share_of(
     plan: Plan,
     method: Method,
 ) -> _Share:
+    """Runs in a worker, and scores every `count`th row of a search, starting at row `share`."""
+
     def estimated(address: Address, experiment: Experiment) -> Distribution:
         return estimate(experiment, _counts(method, address, range(_blocks_of(method)), experiment))
 
-    search = Search(plan, place, outputs, wanted)
+    search = Search(plan, index, outputs, wanted)
     try:
         with own_exceptions():
             kept = search.best(search.scored(estimated if method.trials else None, share, count))

@@ -1,4 +1,8 @@
-"""What a Python caller gives as parameters, in the language's terms."""
+"""Converts the parameters that a Python caller passes into things that the language has.
+
+A number, text, list or `dict` becomes a value, a `Distribution` becomes a die, and a function
+becomes a `def`.
+"""
 
 from __future__ import annotations
 
@@ -26,14 +30,18 @@ from oddsmith.syntax.words import is_reserved
 Params = Mapping[str, object] | None
 
 _MOST_STARRED_ARGUMENTS = 16
+"""A `def` has a fixed number of parameters, so a function's `*args` stands for this many."""
 _MOST_RESULTS_KEPT = 10_000
+"""The size of each function's cache. A larger one saves calls, but holds more memory."""
 _CALLS_TO_CHECK = 3
+"""How many of a function's first calls are repeated, to see that they give the same result."""
 _REPEATS, _REPEATS_AFTER_A_DRAW = 10, 1_000
 """More repeats catch a function whose result seldom changes, and cost more calls of a sound one."""
 _SECONDS_FOR_REPEATS = 0.05
 
 
 def parameters_of(params: Params) -> Parameters:
+    """Returns the converted parameters, under the case-folded names that the language uses."""
     if params and not isinstance(params, Mapping):
         raise TypeError(f"the parameters must be a mapping of names, not {type(params).__name__}")
     parameters: dict[str, Parameter] = {}
@@ -53,6 +61,7 @@ def parameters_of(params: Params) -> Parameters:
 
 
 def _exact(distribution: Distribution) -> Odds[Value]:
+    """Returns the odds of the distribution, and refuses one that is only an estimate."""
     if distribution.trials:
         raise EvaluationError("it is an estimate, and the result would look exact")
     return odds_of(distribution)
@@ -76,7 +85,7 @@ def _holds_a_recipe(value: object) -> bool:
 
 
 def _with_recipes(value: object) -> n.Node:
-    """As it would be written, with each `Distribution` in a `dict` as a `def` field."""
+    """Returns the AST for the value, in which each `Distribution` in a `dict` is a `def` field."""
     tick()
     if isinstance(value, list | tuple):
         return n.ListOf(NOWHERE, tuple(map(_with_recipes, value)))
@@ -93,7 +102,10 @@ def _with_recipes(value: object) -> n.Node:
 
 
 def _function(name: str, function: Callable[..., object]) -> n.Def:
-    """A `def` with its parameters. An argument that is left out has the value None."""
+    """Returns a `def` that calls the Python function.
+
+    An argument that the program leaves out arrives as None, and gets the function's own default.
+    """
     slots = _slots(function)
     # The function is to see the caller's limits, but not the state of the work in hand.
     context = copy_context()
@@ -165,7 +177,7 @@ class _Repeatable:
 
 
 def _slots(function: Callable[..., object]) -> list[Slot]:
-    """One for each argument that can be given by place."""
+    """Returns the function's parameter for each argument that can be passed by position."""
     try:
         declared = list(signature(function).parameters.values())
     except ValueError:  # as for `max`
@@ -182,7 +194,10 @@ def _slots(function: Callable[..., object]) -> list[Slot]:
 
 
 class _Raised(EvaluationError):
-    """Carries a function's exception out, as an error that waits until its value is needed."""
+    """Wraps an exception from the caller's function.
+
+    As an `EvaluationError`, it is ignored if a rewrite only tried the call ahead of time.
+    """
 
     def __init__(self, call: str, exception: Exception) -> None:
         super().__init__(f"in the call `{call}`")
@@ -190,7 +205,10 @@ class _Raised(EvaluationError):
 
 
 class own_exceptions:
-    """A function's exception leaves as itself, with the place of the call as a note."""
+    """A context that unwraps `_Raised`, so that the caller gets its function's own exception.
+
+    The line of the mechanic that made the call is added to that exception as a note.
+    """
 
     def __enter__(self) -> None:
         pass

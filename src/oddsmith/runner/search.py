@@ -1,4 +1,8 @@
-"""Ranks the rows of a table, and holds only those that it keeps."""
+"""Ranks the rows of a table such as `table summary highest 3`.
+
+A search may try millions of rows. So each output is compiled once for all its rows, and only the
+best rows so far are held in memory.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +31,8 @@ Estimator = Callable[[Address, Experiment], Distribution]
 
 
 class Candidate(NamedTuple):
+    """A row with its score, of which the lowest is the best."""
+
     score: Fraction
     address: Address
     row: Parameters
@@ -34,15 +40,19 @@ class Candidate(NamedTuple):
 
 
 class Search:
-    """Of the table at `place` among the statements, whose outputs are at `places`."""
+    """The search of one ranked table.
+
+    The table's heading is the statement at `index`, and its outputs are at `indexes`. `wanted` is
+    the distribution to come closest to, if the table has one.
+    """
 
     def __init__(
-        self, plan: Plan, place: int, places: Sequence[int], wanted: Distribution | None
+        self, plan: Plan, index: int, indexes: Sequence[int], wanted: Distribution | None
     ) -> None:
-        table = plan.statements[place]
+        table = plan.statements[index]
         assert isinstance(table, n.TableRanked)
         self._plan, self._table = plan, table
-        self.place, self.places, self.wanted = place, places, wanted
+        self.index, self.indexes, self.wanted = index, indexes, wanted
         self.tried = 0
         if table.field and table.field not in (known := plan.fields()):
             hint = did_you_mean(table.field, known, table.span)
@@ -52,6 +62,7 @@ class Search:
             raise _at(table.wanted or table, inexact("closest"))
 
     def best(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        """Returns the candidates that the table keeps, with the best first."""
         most, keep = budget().limits.rows, self._table.keep
         kept = nsmallest(min(keep or most + 1, most + 1), candidates, attrgetter("score"))
         if len(kept) > most:
@@ -61,16 +72,19 @@ class Search:
     def scored(
         self, estimator: Estimator | None, share: int = 0, shares: int = 1
     ) -> Iterator[Candidate]:
-        """Exactly, unless there is an `estimator`. Rows are dealt to the shares in turn."""
+        """Yields rows with their scores, which are exact unless an `estimator` is given.
+
+        In parallel, rows are dealt in turn to `shares` tasks, of which this is number `share`.
+        """
         plan, most = self._plan, budget().limits.rows
         keeps_all = (self._table.keep or most + 1) > most
-        for place in self.places:
-            node = result_of(output := output_at(plan, place))
+        for index in self.indexes:
+            node = result_of(output := output_at(plan, index))
             exactly = ForAllRows(plan, node, [node], partial(code_for_odds, output))
             for number, row in enumerate(every_row(plan, output, most if keeps_all else None)):
                 if self.tried % shares == share:
                     budget().activity = f"searching: {self.tried:,} rows tried"
-                    address = Address(place, number)
+                    address = Address(index, number)
                     try:
                         if estimator:
                             odds = estimator(address, plan.experiment(output, row, {"": ""}))
@@ -84,7 +98,7 @@ class Search:
                 self.tried += 1
 
     def _score(self, odds: Distribution) -> Fraction:
-        """The lower, the better."""
+        """Returns the distance from the wanted odds, or else the mean, negated for `highest`."""
         table = self._table
         if self.wanted is not None:
             if odds.unresolved_weight:

@@ -1,4 +1,4 @@
-"""How many trials there is time for."""
+"""Finds how many trials fit in a given time, for an estimate such as `--simulate 10s`."""
 
 from __future__ import annotations
 
@@ -10,13 +10,17 @@ from oddsmith.limits import Limits
 from oddsmith.scalars import unboxed
 
 _SHARE_FOR_TIMING = 0.1
+"""The share of the time for the longest rehearsal. More times better, but leaves fewer trials."""
 _SHARE_TO_FILL = 0.9
+"""The share of the remaining time that is planned for. The rest is a margin against running over.
+"""
 _MOST_GROWTH = 8
+"""How many times longer each rehearsal may be than the last, whose timing may have been lucky."""
 _MOST_TRIALS = 10**15
 
 
 def usual_limits(seconds: float | None) -> Limits:
-    """The time that a simulation is asked to take comes on top of the usual."""
+    """Returns the default limits, with a simulation's `seconds` added to the limit on time."""
     if (seconds := unboxed(seconds)) is None:
         return Limits()
     if type(seconds) is bool or not isinstance(seconds, int | float) or not 0 < seconds < inf:
@@ -25,7 +29,7 @@ def usual_limits(seconds: float | None) -> Limits:
 
 
 def trials_in(seconds: float, rehearse: Callable[[int], object]) -> int:
-    """Times longer and longer rehearsals, and gives the trials that fit in what is then left.
+    """Times longer and longer rehearsals, and returns how many trials fit in the time then left.
 
     Rows share one sequence of random numbers, so the real run must know its trials beforehand.
     """

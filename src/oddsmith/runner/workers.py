@@ -1,4 +1,9 @@
-"""An executor whose processes have hard caps, for work that strangers ask for."""
+"""`Workers`, an executor whose processes have hard caps, for running mechanics from strangers.
+
+`Limits` relies on the engine's checking itself. These caps do not: a process that passes one is
+killed and replaced. Each thread of a thread pool takes a process from `_Processes`, sends it a task
+through a pipe, and waits for the reply.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +32,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _LONGEST_WAIT = 10**6
+"""The most seconds to wait on a pipe, since a much larger number would overflow the system call."""
 _IMPORTED_LATE = (
     "difflib",
     "oddsmith.dialects.anydice.outputs",
@@ -40,7 +46,8 @@ _STARTING = threading.Lock()
 class Workers(Executor):
     """Runs `count` tasks at a time, each in a process that is killed if it passes a cap.
 
-    `megabytes` is what a task may take beyond what its process starts with.
+    `seconds` caps the time of one task. `megabytes` caps the memory that a task may take beyond
+    what its process starts with.
     """
 
     def __init__(
@@ -50,6 +57,7 @@ class Workers(Executor):
         seconds: float | None = None,
         megabytes: float | None = None,
     ) -> None:
+        """The `count` defaults to the number of processors, and either cap may be left out."""
         count, seconds, megabytes = unboxed(count), unboxed(seconds), unboxed(megabytes)
         if count is not None and (type(count) is not int or count < 1):
             raise ValueError(f"the count must be a whole number from 1 up, not {count!r}")
@@ -61,15 +69,15 @@ class Workers(Executor):
             raise OddsmithError("this system cannot cap the memory of a process", hint=hint)
         self._max_workers = count or os.cpu_count() or 1
         self._threads = ThreadPoolExecutor(self._max_workers, "oddsmith")
-        self._crew = _Crew(_Caps(seconds, megabytes))
-        weakref.finalize(self, self._crew.dismiss)
+        self._processes = _Processes(_Caps(seconds, megabytes))
+        weakref.finalize(self, self._processes.dismiss)
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
-        return self._threads.submit(self._crew.run, partial(fn, *args, **kwargs))
+        return self._threads.submit(self._processes.run, partial(fn, *args, **kwargs))
 
     def start_workers(self) -> None:
         """Starts every process now, and returns when they are all ready for a task."""
-        self._crew.start(self._max_workers)
+        self._processes.start(self._max_workers)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         try:
@@ -77,12 +85,12 @@ class Workers(Executor):
         except KeyboardInterrupt:
             self.kill_workers()
             raise
-        self._crew.dismiss()
+        self._processes.dismiss()
 
     def kill_workers(self) -> None:
-        """Shut down at once. Waiting tasks are cancelled, and running ones fail."""
+        """Shuts down at once. Waiting tasks are cancelled, and running ones fail."""
         self._threads.shutdown(wait=False, cancel_futures=True)
-        self._crew.dismiss(at_once=True)
+        self._processes.dismiss(at_once=True)
         self._threads.shutdown()
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
@@ -96,14 +104,18 @@ class _Caps(NamedTuple):
     megabytes: float | None
 
     def passed(self, name: str) -> LimitError:
+        """Returns the error for a task that has exceeded the cap with this name."""
         problem = "takes too long" if name == "seconds" else "needs too much memory"
         error = LimitError(f"this {problem}: the workers' cap `{name}` is {getattr(self, name):g}")
         error.limit = name
         return error
 
 
-class _Crew:
-    """The processes. One is started when a task finds none idle, or finds that one has died."""
+class _Processes:
+    """The pool of processes.
+
+    A new one is started when a task finds none idle, or finds one dead.
+    """
 
     def __init__(self, caps: _Caps) -> None:
         self._caps = caps
@@ -113,6 +125,7 @@ class _Crew:
         self._is_dismissed = self._is_killed = False
 
     def run(self, task: Callable[[], T]) -> T:
+        """Runs the task in some process, and returns its result or raises its error."""
         message = _pickled(task, "this task cannot be sent to a worker")
         while True:
             worker, was_idle = self._take()
@@ -137,7 +150,7 @@ class _Crew:
                 worker.wait_until_ready()
 
     def _take(self) -> tuple[_Worker, bool]:
-        """A worker for a task, and whether it had been idle."""
+        """Returns a worker for a task, and whether it was an idle one and not a new one."""
         with self._lock:
             if self._is_killed:
                 raise OddsmithError("the workers were stopped")
@@ -164,6 +177,8 @@ class _Crew:
 
 
 class _Worker:
+    """The parent's end of one worker process."""
+
     def __init__(self, caps: _Caps) -> None:
         self._caps, self._is_ready = caps, False
         _import_everything()
@@ -187,7 +202,7 @@ class _Worker:
             return False
 
     def answer(self) -> tuple[object, BaseException | None]:
-        """Waits for the result or the error of the task. Only now does the cap on time run."""
+        """Waits for the task's result and error. The cap on time runs only during this wait."""
         seconds = self._caps.seconds and min(self._caps.seconds, _LONGEST_WAIT)
         try:
             if not self._pipe.poll(seconds):
@@ -239,7 +254,7 @@ def _release_inherited_locks() -> None:
 
 
 def _serve(pipe: Connection, caps: _Caps) -> None:
-    """All that a worker's process does. An empty reply says that it has run out of memory."""
+    """The main loop of a worker process. An empty reply says that it has run out of memory."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _release_inherited_locks()
     _import_everything()
@@ -260,7 +275,10 @@ def _serve(pipe: Connection, caps: _Caps) -> None:
 
 
 def _accepted(pipe: Connection) -> bytes:
-    """The next task. The parent is told that it has arrived, even if there is no room for it."""
+    """Receives the next task.
+
+    The parent is told that it arrived, even if it did not fit in memory.
+    """
     try:
         return pipe.recv_bytes()
     finally:
@@ -268,6 +286,7 @@ def _accepted(pipe: Connection) -> bytes:
 
 
 def _reply(task: bytes, *, is_capped: bool) -> bytes:
+    """Runs a pickled task, and returns the pickled pair of its result and its error."""
     ending: tuple[object, BaseException | None]
     try:
         ending = pickle.loads(task)(), None
