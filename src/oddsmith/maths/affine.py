@@ -1,4 +1,8 @@
-"""A number that is a constant plus multiples of some unknowns."""
+"""Affine expressions, such as 3 + x/2 - y/6, in unknowns that have integer ids.
+
+`exact/recursive_means.py` uses an unknown for the mean of each recursive call. Evaluating the body
+of a call then gives one linear equation for its mean.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,11 @@ Number = int | Fraction
 
 
 class Term(NamedTuple):
-    """A multiple of an unknown. `size` is what the factor would be if no sign cancelled."""
+    """An unknown times a `factor`.
+
+    `size` is what the factor would be if every contribution to it had been positive. So x - x has
+    the factor 0 and the size 2.
+    """
 
     unknown: int
     factor: Number
@@ -18,12 +26,14 @@ class Term(NamedTuple):
 
 @final
 class Affine:
+    """A constant plus a sum of terms, which are sorted by the ids of their unknowns."""
+
     def __init__(self, constant: Number, terms: tuple[Term, ...]) -> None:
         self.constant, self.terms = constant, terms
 
     @staticmethod
-    def unknown(number: int) -> Affine:
-        return Affine(0, (Term(number, 1, 1),))
+    def unknown(unknown_id: int) -> Affine:
+        return Affine(0, (Term(unknown_id, 1, 1),))
 
     def __hash__(self) -> int:
         return hash((self.constant, self.terms))

@@ -1,4 +1,4 @@
-"""The one cache of an evaluation."""
+"""The cache of results that one evaluation shares between all its parts."""
 
 from __future__ import annotations
 
@@ -11,12 +11,17 @@ from oddsmith.maths.precision import Shortfall, circumstances, precision
 T = TypeVar("T")
 
 _BYTES_PER_ENTRY = 500
+"""The estimated overhead of an entry. A higher figure evicts small results sooner."""
 
 
 class Cache:
-    """A result with a shortfall is recalled only in the circumstances in which it was found.
+    """A cache with bounded memory, which knows whether each result depends on the precision.
 
-    Two generations each take an eighth of the memory allowed. What is recalled moves to the newer.
+    An exact result is valid at any precision. A result with a `Shortfall` is stored together with
+    the current precision, and is returned only at that precision.
+
+    Entries are kept in two generations, each of which may take an eighth of the memory limit. When
+    the newer is full, the older is dropped. A hit in the older moves that entry to the newer.
     """
 
     def __init__(self) -> None:
@@ -27,11 +32,17 @@ class Cache:
         self._all_exact = True
 
     def exact_result(self, key: Hashable) -> object:
-        """A quick look, which may miss."""
+        """Returns the exact result for the key, or None. For speed, only the newer generation is
+        searched.
+        """
         entry = self._newer.get(key)
         return entry and entry[0]
 
-    def recall(self, key: Hashable, work_out: Callable[[], T]) -> T:
+    def recall(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Returns the cached result for the key, and calls `compute` if there is none.
+
+        Either way, the result's shortfall is added to that of the current attempt.
+        """
         entry = self._newer.get(key) or self._find(key)
         if entry is not None:
             if entry[1] is not None:
@@ -40,15 +51,16 @@ class Cache:
         attempt = precision()
         outer, attempt.shortfall = attempt.shortfall, None
         try:
-            found = work_out()
-            own = attempt.shortfall
+            found = compute()
+            shortfall = attempt.shortfall
         finally:
             attempt.fall_short(outer)
-        self._all_exact &= own is None
-        self._store(key if own is None else (key, circumstances()), (found, own))
+        self._all_exact &= shortfall is None
+        self._store(key if shortfall is None else (key, circumstances()), (found, shortfall))
         return found
 
     def _find(self, key: Hashable) -> tuple[object, Shortfall | None] | None:
+        """Looks for an entry that is in the older generation or is tied to the precision."""
         for candidate in [key] if self._all_exact else [key, (key, circumstances())]:
             if candidate is not key and candidate in self._newer:
                 return self._newer[candidate]

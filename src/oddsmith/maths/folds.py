@@ -1,4 +1,11 @@
-"""Every question about a pool, as a small state carried from face to face."""
+"""The fold, which is the general way to answer a question about a pool without listing its hands.
+
+A fold takes the faces one at a time, and tries each number of dice that could show that face. The
+question carries a small state from face to face, and cases with equal states are merged. To count
+the different faces in `10d6`, for example, the state is the count so far, and a step adds 1 if any
+die shows the face. That needs at most 7 states for each number of undealt dice, although there are
+3,003 hands. `pools/fold.py` builds the steps.
+"""
 
 from __future__ import annotations
 
@@ -10,15 +17,18 @@ from oddsmith.limits import check_bytes, check_length, tick
 from oddsmith.maths.multinomials import Dealer, Group, Remaining, States, regrouped
 
 Counts = tuple[int, ...]
+"""The number of dice on one face, for each stream. See `Group.stream`."""
 State = TypeVar("State", bound=Hashable)
 After = TypeVar("After", bound=Hashable)
 Step = Callable[[State, int, Counts], tuple[State | None, int]]
-"""From a state, a face's index and each stream's dice on it: the next state and a bit shift.
+"""Takes a state, the index of a face and the counts on it. Returns the next state and a bit shift.
 
-A state of None is a dead end. The shift lets the weight be a packed polynomial that carries a sum.
+A next state of None discards the case. The case's weight is shifted left by the given number of
+bits, which lets the weight be a packed polynomial that tracks a sum.
 """
 
 _BYTES_PER_STATE = 250
+"""The estimated overhead of a state. A higher figure reaches the memory limit sooner."""
 
 
 def fold(
@@ -30,9 +40,10 @@ def fold(
     *,
     stops_with_the_dice: bool = False,
 ) -> dict[State, int]:
-    """The weight of each final state, over every way in which the dice can fall.
+    """Returns the weight of each final state, summed over all the ways that the dice can fall.
 
-    If it `stops_with_the_dice`, a step with no dice changes nothing once all have been dealt.
+    Each of the `starts` begins with the weight `unit`. Pass `stops_with_the_dice` if no step
+    changes a state once all the dice have been dealt, so that such cases can finish early.
     """
     finals: dict[State, int] = {}
     none_left = (0,) * len(groups)
@@ -63,24 +74,29 @@ def _deal(
     pending: dict[tuple[State, Counts], States],
     step: Callable[[State, int, Counts], tuple[After | None, int]],
 ) -> dict[After, States]:
-    """Deal group `g`, if there is one, to this face."""
+    """Deals the dice of group `g` to this face in every possible number, and returns the new
+    states.
+
+    `pending` is keyed by a state and the counts that earlier groups put on this face. `g` is None
+    if no group has the face, and then `step` is still called.
+    """
     stream, earlier = (0, ()) if g is None else (dealer.groups[g].stream, dealer.groups[g].after)
     if g is not None:
         dealer.left[g] -= dealer.weights[g][face]
     all_moves: dict[int, dict[Remaining, list[tuple[int, Remaining, int]]]] = defaultdict(dict)
     dealt: dict[After, States] = {}
-    for number, ((state, counts), table) in enumerate(pending.items()):
-        if not number % 256:
+    for index, ((state, counts), table) in enumerate(pending.items()):
+        if not index % 256:
             check_length(len(dealt), "cases to follow")
             size = next(iter(table.values())).bit_length() // 8 + _BYTES_PER_STATE
             check_bytes(len(dealt) * (len(table) * size + _BYTES_PER_STATE))
-        gone = sum([counts[other] for other in earlier]) if earlier else 0
-        moves = all_moves[gone]
+        already_drawn = sum([counts[other] for other in earlier]) if earlier else 0
+        moves = all_moves[already_drawn]
         targets: dict[int, tuple[States | None, int]] = {}
         for remaining, weight in table.items():
             tick()
             if remaining not in moves:
-                moves[remaining] = _moves(dealer, g, face, remaining, gone)
+                moves[remaining] = _moves(dealer, g, face, remaining, already_drawn)
             for count, after, ways in moves[remaining]:
                 if count in targets:
                     target, shift = targets[count]
@@ -100,10 +116,11 @@ def _deal(
 
 
 def _moves(
-    dealer: Dealer, g: int | None, face: int, remaining: Remaining, gone: int
+    dealer: Dealer, g: int | None, face: int, remaining: Remaining, already_drawn: int
 ) -> list[tuple[int, Remaining, int]]:
+    """Returns (dice on this face, dice still undealt, ways) for each way to deal group `g`."""
     if g is None:
         return [(0, remaining, 1)]
-    head, mine, rest = remaining[:g], remaining[g], remaining[g + 1 :]
-    deals = dealer.deals(g, face, mine, mine, gone)
-    return [(count, (*head, mine - count, *rest), ways) for count, ways in deals]
+    head, undealt, rest = remaining[:g], remaining[g], remaining[g + 1 :]
+    deals = dealer.deals(g, face, undealt, undealt, already_drawn)
+    return [(count, (*head, undealt - count, *rest), ways) for count, ways in deals]

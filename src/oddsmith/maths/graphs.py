@@ -1,4 +1,7 @@
-"""The shape of a directed graph, given as each vertex's list of successors."""
+"""Algorithms on directed graphs, mostly for the solvers in `solve/`.
+
+The vertices are 0, 1, 2 and so on, and a graph is given as the successors of each vertex.
+"""
 
 from __future__ import annotations
 
@@ -14,42 +17,43 @@ Graph = Sequence[Iterable[int]]
 def components(
     graph: Graph, finishing: list[int] | None = None, roots: Iterable[int] | None = None
 ) -> list[list[int]]:
-    """Strongly connected components, each after all those it can reach (Tarjan).
+    """Returns the strongly connected components, each after all those that it can reach.
 
-    `finishing` is filled with when the search left each vertex: only an edge that closes a cycle
-    leads to one that was left later.
+    This is Tarjan's algorithm without recursion. If `roots` are given, only the vertices that they
+    reach are included. If a `finishing` list is given, it is filled with the time at which the
+    search left each vertex. An edge leads to a later time only if it closes a cycle.
     """
-    finished, left = len(graph) + 1, 0
+    finished, finish_time = len(graph) + 1, 0
     rank = [0] * len(graph)
     found: list[list[int]] = []
-    unplaced: list[int] = []
+    stack: list[int] = []
     for root in range(len(graph)) if roots is None else roots:
         if rank[root]:
             continue
-        unplaced.append(root)
-        rank[root] = len(unplaced)
+        stack.append(root)
+        rank[root] = len(stack)
         path = [(root, iter(graph[root]), rank[root])]
         while path:
-            vertex, successors, own = path[-1]
+            vertex, successors, own_rank = path[-1]
             lowest = rank[vertex]
             for other in successors:
                 if (seen := rank[other]) < lowest:
                     if not seen:
-                        unplaced.append(other)
-                        rank[vertex], rank[other] = lowest, len(unplaced)
-                        path.append((other, iter(graph[other]), len(unplaced)))
+                        stack.append(other)
+                        rank[vertex], rank[other] = lowest, len(stack)
+                        path.append((other, iter(graph[other]), len(stack)))
                         break
                     lowest = seen
             else:
                 path.pop()
-                left += 1
+                finish_time += 1
                 if finishing:
-                    finishing[vertex] = left
-                if not left % 256:
+                    finishing[vertex] = finish_time
+                if not finish_time % 256:
                     tick()
-                if lowest == own:
-                    found.append(unplaced[own - 1 :])
-                    del unplaced[own - 1 :]
+                if lowest == own_rank:
+                    found.append(stack[own_rank - 1 :])
+                    del stack[own_rank - 1 :]
                     for member in found[-1]:
                         rank[member] = finished
                 else:
@@ -59,7 +63,11 @@ def components(
 
 
 def cyclic_classes(graph: Graph) -> list[list[int]]:
-    """Of a component. Each edge leads from one class to the next, or from the last to the first."""
+    """Splits a strongly connected graph into as many classes as its period, and returns them.
+
+    Every edge leads from one class to the next, or from the last class to the first. In a game in
+    which two players strictly alternate, the classes would be the turns of each player.
+    """
     level, queue, period = {0: 0}, [0], 0
     for vertex in queue:
         tick()
@@ -74,7 +82,7 @@ def cyclic_classes(graph: Graph) -> list[list[int]]:
     return classes
 
 
-def _both_ways(graph: Graph) -> tuple[list[set[int]], list[set[int]]]:
+def _successors_and_predecessors(graph: Graph) -> tuple[list[set[int]], list[set[int]]]:
     forward = [set(successors) for successors in graph]
     backward: list[set[int]] = [set() for _ in graph]
     for vertex, successors in enumerate(forward):
@@ -84,33 +92,42 @@ def _both_ways(graph: Graph) -> tuple[list[set[int]], list[set[int]]]:
 
 
 def cycle_breakers(graph: Graph) -> list[int]:
-    """Few vertices that every cycle of a component without self-loops passes through."""
-    forward, backward = _both_ways(graph)
+    """Returns a small set of vertices that every cycle passes through (a feedback vertex set).
+
+    The graph must be strongly connected and have no self-loops. The greedy search keeps removing
+    the vertex with the largest product of in-degree and out-degree. Any cyclic class also breaks
+    every cycle, so the smallest is returned if it beats the greedy set.
+    """
+    forward, backward = _successors_and_predecessors(graph)
     heap = [(-len(forward[v]) * len(backward[v]), v) for v in range(len(graph))]
     heapify(heap)
     chosen = []
     while heap:
         tick()
         score, vertex = heappop(heap)
-        if (now := -len(forward[vertex]) * len(backward[vertex])) != score:
-            if now:
-                heappush(heap, (now, vertex))
+        if (current_score := -len(forward[vertex]) * len(backward[vertex])) != score:
+            if current_score:
+                heappush(heap, (current_score, vertex))
             continue
         chosen.append(vertex)
         acyclic = [vertex]
-        for gone in acyclic:
+        for removed in acyclic:
             for near, far in ((forward, backward), (backward, forward)):
-                for other in near[gone]:
-                    far[other].discard(gone)
+                for other in near[removed]:
+                    far[other].discard(removed)
                     if not far[other]:
                         acyclic.append(other)
-                near[gone] = set()
+                near[removed] = set()
     return min(chosen, *cyclic_classes(graph), key=len)
 
 
 def narrow_order(graph: Graph, widest: int) -> list[int] | None:
-    """An order of elimination in which no vertex joins over `widest` pairs, if one is found."""
-    forward, backward = _both_ways(graph)
+    """Returns an order for Gaussian elimination that keeps the graph sparse, or None.
+
+    Eliminating a vertex joins each of its predecessors to each of its successors. The vertex with
+    the fewest such pairs goes next, and the search gives up if that is more than `widest`.
+    """
+    forward, backward = _successors_and_predecessors(graph)
     heap = [(len(forward[v]) * len(backward[v]), v) for v in range(len(graph))]
     heapify(heap)
     order: dict[int, None] = {}

@@ -1,4 +1,13 @@
-"""The total of the dice at some ranks of a pool."""
+"""The total of the dice that are kept from a sorted pool, as in `4d6 keep highest 3`.
+
+`kept_total` is the entry point, and picks the fastest of the methods below that applies. Most of
+them split the hands by the last face that is kept. If that face is 2 in the example, then every
+kept die is either above 2 or exactly 2, and the dropped die only needs to be 2 or less.
+
+Throughout, the faces are given in the order in which dice are kept. The first `skip` dice are
+dropped, and the next `take` are kept. `steps` are the scores, shifted and divided to be small
+numbers that start at 0, and `size` is the bytes per coefficient of a packed polynomial.
+"""
 
 from __future__ import annotations
 
@@ -15,18 +24,27 @@ from oddsmith.maths.polynomials import Polynomial, product_of_powers, solve_recu
 from oddsmith.maths.sums import power_bits, spread
 
 _TAKEN_PER_SKIPPED = 12
+"""`keep_after_a_few` is used if more than this many dice are kept for each that is skipped.
+
+Its cost grows quickly with the number skipped, while `keep_identical` is slow when many are kept.
+"""
 
 
 def kept_total(
     groups: Sequence[Group], scores: Sequence[int], skip: int, take: int
 ) -> dict[int, int]:
-    """Line the dice up in the order of the faces, skip some, and add the scores of the next."""
+    """Returns the weight of each total of the kept dice.
+
+    The dice are sorted in the order of the faces, `skip` of them are dropped, and the scores of the
+    next `take` are added. For the higher of two coins that score 1 or 0, `kept_total([Group([1, 1],
+    2)], [1, 0], 0, 1)` is `{1: 3, 0: 1}`.
+    """
     bits = sum(power_bits(sum(group.weights), group.size) for group in groups)
     low, high = min(scores), max(scores)
     if low == high:
         return {take * low: prod([sum(group.weights) ** group.size for group in groups])}
     if take == 1:
-        return one_rank(groups, scores, skip)
+        return keep_one(groups, scores, skip)
     stride = gcd(*[score - low for score in scores])
     reserve(take * (high - low) // stride, bits)
     # Count from the first face, so that the early polynomials are short.
@@ -47,23 +65,29 @@ def kept_total(
     elif len(groups) > 1 and not skip and _nested(groups):
         sums = keep_nested(groups, steps, take, bits // 8 + 1)
     elif len(groups) == 1 and skip:
-        sums = keep_like(dice, weights, steps, skip, take, bits // 8 + 1)
+        sums = keep_identical(dice, weights, steps, skip, take, bits // 8 + 1)
     else:
         sums = keep_packed(groups, steps, skip, take, bits // 8 + 1)
     return spread(sums, take * start, stride)
 
 
 def _recurrence_terms(weights: Sequence[int], steps: Sequence[int]) -> int:
-    """A run of neighbouring faces with equal weights costs no more than its two ends."""
+    """Returns an estimate of the number of terms in the recurrence of `keep_by_recurrence`.
+
+    A run of neighbouring faces with equal weights costs no more than its two ends.
+    """
     runs = {
-        (weight, step - place)
-        for place, (weight, step) in enumerate(zip(weights, steps, strict=True))
+        (weight, step - index)
+        for index, (weight, step) in enumerate(zip(weights, steps, strict=True))
     }
     return min(len(steps), 2 * len(runs) + 4 + 2 * sum(map(ne, weights, weights[1:])))
 
 
-def one_rank(groups: Sequence[Group], scores: Sequence[int], skip: int) -> dict[int, int]:
-    """The die after `skip` others shows one of the first faces if more than `skip` dice do."""
+def keep_one(groups: Sequence[Group], scores: Sequence[int], skip: int) -> dict[int, int]:
+    """Returns the weight of each score of the single die that follows the `skip` dropped ones.
+
+    That die shows one of the first n faces exactly when more than `skip` dice do.
+    """
     found: dict[int, int] = {}
     reached, before = [0] * len(groups), 0
     for face, score in enumerate(scores):
@@ -81,14 +105,18 @@ def one_rank(groups: Sequence[Group], scores: Sequence[int], skip: int) -> dict[
 def keep_after_a_few(
     dice: int, weights: Sequence[int], scores: Sequence[int], skip: int, take: int
 ) -> dict[int, int]:
-    """Like dice, by the face of the last one skipped. What is left is a keep that skips none."""
+    """Returns the weight of each kept total of identical dice, when only a few are skipped.
+
+    The hands are split by the face of the last die that is skipped. Each case then reduces to keeps
+    that skip nothing, for which there are faster methods.
+    """
 
     @cache
-    def first_kept(face: int, gone: int) -> dict[int, int]:
+    def first_kept(face: int, dealt: int) -> dict[int, int]:
         if face == len(weights):
             return {}
         return kept_total(
-            [Group(weights[face:], dice - gone)], scores[face:], 0, skip + take - gone
+            [Group(weights[face:], dice - dealt)], scores[face:], 0, skip + take - dealt
         )
 
     found: Counter[int] = Counter()
@@ -98,19 +126,20 @@ def keep_after_a_few(
             parts = [(ways, face, before)]
             for few, more in binomial_terms(dice - before, weight, 0, skip - before - 1):
                 parts.append((-ways * more, face + 1, before + few))
-            for factor, start, gone in parts if ways else ():
+            for factor, start, dealt in parts if ways else ():
                 tick()
-                for total, hands in first_kept(start, gone).items():
-                    found[total - (skip - gone) * score] += factor * hands
+                for total, hands in first_kept(start, dealt).items():
+                    found[total - (skip - dealt) * score] += factor * hands
     return {total: ways for total, ways in found.items() if ways}
 
 
-def keep_like(
+def keep_identical(
     dice: int, weights: Sequence[int], steps: Sequence[int], skip: int, take: int, size: int
 ) -> Polynomial:
-    """Like dice and any ranks. For each number of dice placed, the sums so far are one integer.
+    """Returns the polynomial of the kept total of identical dice, for any `skip` and `take`.
 
-    To place more on a face is a binomial transform, which Pascal's rule does by additions.
+    `placed[n]` is the packed polynomial of the sums so far when n dice have been dealt. Dealing
+    more dice to a face is a binomial transform of that list, which Pascal's rule does by additions.
     """
     end, later, finished = skip + take, sum(weights), 0
     placed, choices = (
@@ -132,7 +161,11 @@ def keep_like(
 
 
 def _threshold_ways(dice: int, take: int, at: int, below: int) -> list[int]:
-    """For each number j < `take` of dice above a face: the ways that it is the lowest one kept."""
+    """Counts the ways in which a face of weight `at` is the lowest face that is kept.
+
+    `below` is the weight of all the lower faces. Item j of the result assumes that j dice lie above
+    the face, for each j < `take`, and counts the ways for the other dice to fall.
+    """
     dropped = dice - take
     ways, spill = (at + below) ** dropped, below ** (dropped + 1)
     found = []
@@ -146,10 +179,11 @@ def _threshold_ways(dice: int, take: int, at: int, below: int) -> list[int]:
 
 
 def keep_fair(dice: int, sides: int, take: int) -> Polynomial:
-    """The highest `take` of fair dice numbered from 0, by the lowest face that is kept.
+    """Returns the polynomial of the sum of the highest `take` fair dice, whose faces start at 0.
 
-    With j dice on the m faces above it, their sum is ((1 - x^m) / (1 - x))^j. The numerators
-    have few terms, and all faces share the divisions by 1 - x, which are prefix sums.
+    The hands are split by the lowest face that is kept. If j dice lie on the m faces above it,
+    their sum is ((1 - x^m) / (1 - x))^j. The numerators have few terms, and all the faces share the
+    divisions by 1 - x, which are prefix sums.
     """
     length = take * (sides - 1) + 1
     ways = [_threshold_ways(dice, take, 1, face) for face in range(sides)]
@@ -160,9 +194,9 @@ def keep_fair(dice: int, sides: int, take: int) -> Polynomial:
         for face in range(sides - 1 if above else sides):
             tick()
             weight = choices * ways[face][above]
-            places = range(take * face + above, length, max(sides - 1 - face, 1))
-            for place, factor in zip(places, signed, strict=False):
-                result[place] += factor * weight
+            degrees = range(take * face + above, length, max(sides - 1 - face, 1))
+            for degree, factor in zip(degrees, signed, strict=False):
+                result[degree] += factor * weight
         if above:
             result = list(accumulate(result))
     return result
@@ -171,11 +205,15 @@ def keep_fair(dice: int, sides: int, take: int) -> Polynomial:
 def keep_by_recurrence(
     dice: int, weights: Sequence[int], values: Sequence[int], take: int
 ) -> Polynomial:
-    """The highest `take` of like dice, whose `values` fall to 0, by the lowest face kept.
+    """Returns the polynomial of the sum of the highest `take` of some identical dice.
 
-    For a face of weight w, with b below it and the polynomial A above it, the kept dice's excess
-    F obeys (w + b + A) F' = n A' F + C(n, k) (b^(n-k+1) (A + w)^k - (w + b)^(n-k+1) A^k)',
-    so its coefficients cost no more than those of a plain power.
+    The `values` must fall to 0. The hands are split by the lowest face that is kept. Say that this
+    face has weight w, the faces below it have weight b, and those above it have the polynomial A.
+    When k of n dice are kept, the polynomial F of their excess over that face satisfies
+
+        (w + b + A) F' = n A' F + C(n, k) (b^(n-k+1) (A + w)^k - (w + b)^(n-k+1) A^k)'
+
+    So each coefficient of F follows from a few earlier ones, as cheaply as those of a plain power.
     """
     result = [0] * (take * values[0] + 1)
     below, previous_power = sum(weights), list[int]()
@@ -185,7 +223,7 @@ def keep_by_recurrence(
         base = [weight] + [above.get(degree, 0) for degree in range(1, values[0] - value + 1)]
         scale = comb(dice, take) * below ** (dice - take + 1)
         power = [scale * ways for ways in product_of_powers([(base, take)])] if below else []
-        # The equation's last term is the one before it, as the face above left it.
+        # The last term of the equation is the `power` that was computed for the face above.
         lifted = [0] * (take * (len(base) - 1) + 1 - len(previous_power)) + previous_power
         excess = solve_recurrence(
             {0: weight + below, **above},
@@ -201,7 +239,10 @@ def keep_by_recurrence(
 
 
 def _nested(groups: Sequence[Group]) -> bool:
-    """Whether each die is the largest one cut short, as fair dice are from the lowest face up."""
+    """Returns whether each die has just the first faces of the largest die, with the same weights.
+
+    That holds for fair dice such as a d4 and a d6, when the faces are taken from the lowest up.
+    """
     largest = max((group.weights for group in groups), key=sum)
     return all(
         list(group.weights) == [*largest[:sides], *[0] * (len(largest) - sides)]
@@ -211,16 +252,18 @@ def _nested(groups: Sequence[Group]) -> bool:
 
 
 def keep_nested(groups: Sequence[Group], steps: Sequence[int], take: int, size: int) -> Polynomial:
-    """The first `take` of nested dice, by the last face that is kept.
+    """Returns the polynomial of the sum of the first `take` dice, if the dice are `_nested`.
 
-    All dice that reach a face are alike before it, so which of them fall there is only a count.
+    The hands are split by the last face that is kept. All the dice that have that face agree on the
+    faces before it, so it only matters how many of them fall there, and not which.
     """
     earlier, spent, finished = 0, 1, 0
     for face, step in enumerate(steps):
         at, unit = max(group.weights[face] for group in groups), 8 * size * step
         later = [(sum(g.weights[face + 1 :]), g.size) for g in groups if g.weights[face]]
         forced = sum(dice for rest, dice in later if not rest)
-        # The ways that so many dice show this face or an earlier one, and the others a later one.
+        # reaching[i] counts the ways to pick i dice that show this face or an earlier one, with
+        # all the other dice on later faces.
         reaching = [0] * forced + product_of_powers([([r, 1], dice) for r, dice in later if r])
         check_bytes(size * take * step)
         sums = 0
@@ -240,7 +283,11 @@ def keep_nested(groups: Sequence[Group], steps: Sequence[int], take: int, size: 
 def keep_packed(
     groups: Sequence[Group], steps: Sequence[int], skip: int, take: int, size: int
 ) -> Polynomial:
-    """For all dice and ranks: go down the faces, with each state's polynomial in one int."""
+    """Returns the polynomial of the kept total for any dice. This is the slowest, general method.
+
+    The dice are dealt to one face after another. Each state says how many dice of each group are
+    undealt, and has a packed polynomial of the sums so far.
+    """
     dealer = Dealer(groups)
     dice, end = sum(dealer.start), skip + take
     states: States = {dealer.start: 1}

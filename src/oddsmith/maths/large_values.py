@@ -1,7 +1,10 @@
-"""Holds large values to the limits: one step on them takes long, and a few fill the memory.
+"""Applies the limits on time and memory to very long numbers, texts and lists.
 
-Whatever can make a large value from small ones has it `weighed`. From then until its call ends,
-`IN_USE` is not empty, and every operation has its result weighed, which looks at the clock too.
+Code without loops does not normally check the limits. But one operation on a large value can take
+long, and a few such values can fill the memory. So any operation that can make a large value from
+small ones passes its result to `weighed`. Once a large value has been seen, `IN_USE` is not empty
+until that call of the library ends. Every operation then passes its result to `weighed`, which also
+checks the clock.
 """
 
 from __future__ import annotations
@@ -17,23 +20,29 @@ from oddsmith.limits import budget, check_bytes, tick
 T = TypeVar("T")
 
 LONG_LIST = 500
-_BYTES_OF_AN_ATOM, _BYTES_OF_A_LIST = 300, 16_000
-"""Beyond these, a value is large."""
+"""A new list with more items than this is always weighed. A lower figure costs more time."""
+_LARGE_SCALAR_BYTES, _LARGE_LIST_BYTES = 300, 16_000
+"""A value that takes more bytes than this is large.
+
+Lower figures would catch growth sooner, but would slow ordinary programs with checks.
+"""
 _BYTES_BETWEEN_SWEEPS = 10**7
+"""How much is added between checks of memory. Less is more accurate, but scans more often."""
 _ONLY_INTS = frozenset([int])
 
 IN_USE: dict[int, Ledger] = {}
-"""By the `id` of the budget of each call that has met a large value."""
+"""The ledger of each running call that has met a large value, by the `id` of its budget."""
 
 
 class Ledger:
-    """The large values of one call that may still be held by something else."""
+    """Tracks the large values of one call, so that their total size can be checked."""
 
     def __init__(self) -> None:
         self.sizes: dict[int, tuple[object, int]] = {}
         self._bytes = self._next_sweep = 0
 
     def add(self, value: object, size: int) -> None:
+        """Records a value. Now and then, forgets those that are unused and checks the rest."""
         self.sizes[id(value)] = value, size
         self._bytes += size
         if self._bytes > self._next_sweep:
@@ -45,6 +54,7 @@ class Ledger:
 
 
 def weighed(value: T) -> T:
+    """Checks the clock, counts a large value against the memory limit, and returns the value."""
     tick()
     if _is_plainly_small(value):
         return value
@@ -52,7 +62,7 @@ def weighed(value: T) -> T:
     ledger = IN_USE.get(id(current))
     if current.limits_set is None or (ledger and id(value) in ledger.sizes):
         return value
-    most = _BYTES_OF_AN_ATOM if isinstance(value, int | str | Fraction) else _BYTES_OF_A_LIST
+    most = _LARGE_SCALAR_BYTES if isinstance(value, int | str | Fraction) else _LARGE_LIST_BYTES
     if (size := _size_of(value)) > most:
         if ledger is None:
             ledger = IN_USE[id(current)] = Ledger()
@@ -62,14 +72,18 @@ def weighed(value: T) -> T:
 
 
 def _is_plainly_small(value: object) -> bool:
-    """A quick test for a short number, or a short list of those. Most results are one of these."""
+    """Quickly recognises a short number or a short list of numbers, which most results are."""
     if type(value) is tuple and len(value) <= 16 and _ONLY_INTS.issuperset(map(type, value)):
-        return sum(map(int.bit_length, value)) < _BYTES_OF_A_LIST
-    return isinstance(value, int) and value.bit_length() < _BYTES_OF_AN_ATOM
+        return sum(map(int.bit_length, value)) < _LARGE_LIST_BYTES
+    return isinstance(value, int) and value.bit_length() < _LARGE_SCALAR_BYTES
 
 
 def _size_of(value: object) -> int:
-    """An item counts each time that it stands in a list, since most work on the list does too."""
+    """Returns the size of a value in bytes, including everything nested in it.
+
+    A shared item is counted each time that it occurs, because most work on a list visits it each
+    time.
+    """
     size, level = 0, [value]
     while level:
         check_bytes(size := size + sum([item.__sizeof__() for item in level]))
@@ -88,5 +102,8 @@ def _parts_of(value: object) -> Sequence[object]:
 
 
 def added_up(numbers: Sequence[int]) -> int:
-    """The short ones first, or each of them would cost as much as the longest."""
+    """Returns the sum. If large values are in use, the short numbers are added first.
+
+    Otherwise adding each short number would cost as much as copying the longest.
+    """
     return sum(sorted(numbers, key=abs) if IN_USE else numbers)

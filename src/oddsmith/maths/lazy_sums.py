@@ -1,4 +1,8 @@
-"""A sum that is not worked out until its weights are needed, so that like terms become a power."""
+"""Postpones a sum of dice until its weights are needed, so that equal terms become one power.
+
+If a recursion adds the same die 100 times, adding at once would take 99 convolutions. A
+`PendingSum` only counts the terms, and then computes the 100th power in one step.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +13,18 @@ from typing import cast
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.sums import sum_of_dice, whole_weights
 
-_MOST_KINDS = 8
+_MOST_DISTINCT_DICE = 8
+"""A sum with more different dice than this is computed at once.
+
+A higher figure finds more powers, but each pending sum is larger, and reuses no partial sum.
+"""
 
 
 class PendingSum(Odds[int]):
-    """The total of whole-numbered dice that leave nothing unresolved, and of a constant."""
+    """The odds of some `dice` plus the constant `shift`, computed when they are first read.
+
+    Every die must have only whole outcomes, and nothing unresolved.
+    """
 
     __slots__ = ("dice", "shift")
 
@@ -22,7 +33,7 @@ class PendingSum(Odds[int]):
         self.shift = shift
 
     def __getattr__(self, name: str) -> object:
-        """Is called only while `weights` and `total` are not set."""
+        """Computes the sum. Python calls this only while `weights` and `total` are unset."""
         if name not in ("weights", "total"):
             raise AttributeError(name)
         odds = sum_of_dice([(Odds({self.shift: 1}, 1), 1), *self.dice.items()])
@@ -43,7 +54,10 @@ class PendingSum(Odds[int]):
 
 
 def pending_sum(terms: Sequence[Odds[object]]) -> PendingSum | None:
-    """None unless the terms are whole-numbered, complete and of few kinds."""
+    """Returns the postponed sum of the terms, or None if the caller must add them now.
+
+    A sum is postponed only if it has whole outcomes, nothing unresolved and few different dice.
+    """
     dice: Counter[Odds[int]] = Counter()
     shift = 0
     for term in terms:
@@ -55,4 +69,4 @@ def pending_sum(terms: Sequence[Odds[object]]) -> PendingSum | None:
             shift += min(weights)
         else:
             dice[cast("Odds[int]", term)] += 1
-    return PendingSum(dice, shift) if 0 < len(dice) <= _MOST_KINDS else None
+    return PendingSum(dice, shift) if 0 < len(dice) <= _MOST_DISTINCT_DICE else None

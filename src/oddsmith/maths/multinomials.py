@@ -1,7 +1,8 @@
-"""Dealing the dice of a pool out to its faces, one face at a time.
+"""Counts the ways to deal the dice of a pool to its faces, one face at a time.
 
-A state says how many dice of each group are still to be dealt. Groups whose remaining faces
-have the same odds are merged, so fair dice of different sizes become one group as the faces fall.
+`folds.py` and `kept_dice.py` are built on this. A state says how many dice of each group are still
+undealt. Groups whose remaining faces have the same odds are merged, which leaves fewer states. In
+`2d8 + 3d6`, for example, the d8s that show neither 8 nor 7 are just more d6s.
 """
 
 from __future__ import annotations
@@ -13,23 +14,30 @@ from typing import NamedTuple
 from oddsmith.limits import check_bytes, tick
 
 Remaining = tuple[int, ...]
+"""The number of undealt dice in each group."""
 States = dict[Remaining, int]
 
 
 class Group(NamedTuple):
-    """`size` like dice, with a weight for each face, in the order in which they are dealt to."""
+    """`size` identical dice, with a weight for each face, in the order in which faces are dealt."""
 
     weights: Sequence[int]
     size: int
     stream: int = 0
-    """Only groups of one stream are interchangeable."""
+    """The dice of each stream are counted separately. Only groups of the same stream can merge."""
     drawn: bool = False
-    """The weights are numbers of cards, drawn without replacement."""
+    """Whether these are cards drawn without replacement. The weights are then numbers of cards."""
     after: tuple[int, ...] = ()
     """The streams of the earlier groups that were drawn from the same cards."""
 
 
 class Merge(NamedTuple):
+    """Says that the undealt dice of group `source` join group `target`.
+
+    The weights of both are reduced to lowest terms. To make up for that, a state's weight is
+    multiplied by each group's scale once for each of its undealt dice.
+    """
+
     source: int
     target: int
     source_scale: int
@@ -37,7 +45,7 @@ class Merge(NamedTuple):
 
 
 class Dealer:
-    """The groups' weights as they stand at the current face."""
+    """Holds the weights of the groups, which change as faces are dealt and groups are merged."""
 
     def __init__(self, groups: Sequence[Group]) -> None:
         self.groups = groups
@@ -47,7 +55,10 @@ class Dealer:
         self.start: Remaining = tuple(group.size for group in groups)
 
     def merges(self, face: int) -> list[Merge]:
-        """Merge the groups that have become alike, and say what was done."""
+        """Merges the groups that have the same odds from this face on, and returns the merges.
+
+        The caller must apply them to its states with `regrouped`.
+        """
         live = [
             g for g, group in enumerate(self.groups) if self.weights[g][face] and not group.drawn
         ]
@@ -64,13 +75,15 @@ class Dealer:
         return found
 
     def deals(
-        self, g: int, face: int, remaining: int, most: int, gone: int = 0
+        self, g: int, face: int, remaining: int, most: int, already_drawn: int = 0
     ) -> list[tuple[int, int]]:
-        """(dice, ways) for up to `most` of the `remaining` dice of group `g` to show this face.
+        """Returns (count, ways) for each number of dice of group `g` that can show this face.
 
-        The face's weight must already have been taken off `left`. Some cards may be `gone`.
+        The group has `remaining` undealt dice, and counts above `most` are left out. The caller
+        must first subtract the face's weight from `left`. For cards, `already_drawn` is the number
+        with this face that earlier groups took.
         """
-        weight, left = self.weights[g][face] - gone, self.left[g]
+        weight, left = self.weights[g][face] - already_drawn, self.left[g]
         if self.groups[g].drawn:
             fewest = max(remaining - left, 0)
             return binomial_terms(weight, 1, fewest, min(remaining, weight, most))
@@ -80,7 +93,7 @@ class Dealer:
 
 
 def binomial_terms(things: int, weight: int, fewest: int, most: int) -> list[tuple[int, int]]:
-    """(count, ways) to choose `fewest` to `most` of the things, each in `weight` ways."""
+    """Returns (k, C(things, k) * weight^k) for each k from `fewest` to `most`."""
     found: list[tuple[int, int]] = []
     ways = comb(things, fewest) * weight**fewest
     for count in range(fewest, most + 1):
@@ -92,6 +105,7 @@ def binomial_terms(things: int, weight: int, fewest: int, most: int) -> list[tup
 
 
 def regrouped(states: States, merges: Sequence[Merge]) -> States:
+    """Returns the states after the merges, with the weights of equal states added."""
     tick()
     for source, target, source_scale, target_scale in merges:
         moved: States = {}

@@ -1,4 +1,10 @@
-"""The working form of a distribution: integer weights over one denominator."""
+"""`Odds`, the engine's form of a distribution, and the ways to combine several of them.
+
+Probabilities are integer weights over one total, because fractions would need a greatest common
+divisor at every step. A d4 is `Odds({1: 1, 2: 1, 3: 1, 4: 1}, 4)`. Many functions here take or
+return either `Odds` or a plain value, which stands for a certain result. Users see the public class
+`Distribution` instead.
+"""
 
 from __future__ import annotations
 
@@ -17,13 +23,19 @@ U = TypeVar("U")
 T_co = TypeVar("T_co", covariant=True)
 
 _SECONDS_BETWEEN_CHECKS = 0.01
-_MOST_SCATTERED = 250_000
+"""How often a `Mixer` checks the limits. A shorter time overshoots them less, but costs more."""
+_MOST_ENTRIES_BEFORE_UNIFYING = 250_000
+"""A `Mixer` with more entries than this brings them to one denominator early.
+
+That saves memory when the same outcomes occur under many denominators, but makes weights longer.
+"""
 
 
 class Odds(Generic[T_co]):
-    """Outcomes with positive weights. What the weights lack of `total` is unresolved.
+    """Outcomes with positive integer weights, out of `total`.
 
-    Never changed once made, and compared by identity.
+    If the weights add up to less than `total`, the difference is unresolved. An instance is never
+    changed after it is made, and instances are compared by identity.
     """
 
     __slots__ = ("_kinds", "total", "weights")
@@ -42,10 +54,12 @@ class Odds(Generic[T_co]):
 
     @property
     def mass(self) -> int:
+        """The sum of the weights, which is less than `total` if anything is unresolved."""
         return sum(self.weights.values())
 
     @property
     def kinds(self) -> set[type]:
+        """The Python types of the outcomes."""
         if self._kinds is None:
             self._kinds = set(map(type, self.weights))
         return self._kinds
@@ -55,6 +69,7 @@ class Odds(Generic[T_co]):
         return len(self.weights) == 1 and self.mass == self.total
 
     def reduced(self) -> Odds[T_co]:
+        """Returns the same odds in lowest terms."""
         common = self.total
         for weight in self.weights.values():
             if (common := gcd(common, weight)) == 1:
@@ -63,7 +78,11 @@ class Odds(Generic[T_co]):
         return Odds({v: w // common for v, w in self.weights.items()}, self.total // common)
 
     def then(self, step: Callable[[T_co], U | Odds[U]]) -> Odds[U]:
-        """Follow each outcome with `step`, which gives a value or further `Odds`."""
+        """Returns the odds of applying `step` to the outcome.
+
+        `step` returns a value or further `Odds`. If it raises `Undecided`, that case is left
+        unresolved.
+        """
         if self.total == 1 and self.weights:
             (value,) = self.weights
             try:
@@ -88,7 +107,7 @@ class Odds(Generic[T_co]):
         return mixer.odds()
 
     def split_tails(self) -> tuple[Odds[T_co], Odds[Tail]]:
-        """The listed part and the tails, each over the same total."""
+        """Returns the listed outcomes and the tails separately, each over the same total."""
         if Tail not in self.kinds:
             return self, Odds({}, self.total)
         listed = dict(self.weights)
@@ -96,6 +115,7 @@ class Odds(Generic[T_co]):
         return Odds(listed, self.total), Odds(tails, self.total)
 
     def with_one_tail(self) -> Odds[T_co]:
+        """Returns the same odds with all their tails merged into one."""
         listed, tails = self.split_tails()
         if len(tails.weights) < 2:
             return self
@@ -104,6 +124,7 @@ class Odds(Generic[T_co]):
 
 
 def sure(value: T) -> Odds[T]:
+    """Returns the odds of a value that is certain."""
     return Odds({value: 1}, 1)
 
 
@@ -112,18 +133,19 @@ def as_odds(result: T | Odds[T]) -> Odds[T]:
 
 
 def simplest(odds: Odds[T]) -> T | Odds[T]:
-    """The value, if there is only one."""
+    """Returns the plain value if it is certain, and otherwise the odds."""
     return next(iter(odds.weights)) if odds.is_sure else odds
 
 
 def then(result: T | Odds[T], step: Callable[[T], U | Odds[U]]) -> U | Odds[U]:
+    """Does the same as `Odds.then`, but also accepts a plain value."""
     return result.then(step) if isinstance(result, Odds) else step(result)
 
 
 def pairwise(
     a: T | Odds[T], b: T | Odds[T], function: Callable[[T, T], U | Odds[U]]
 ) -> U | Odds[U]:
-    """`function` on the outcomes of two independent results."""
+    """Returns the result of `function` on two independent results, each `Odds` or a value."""
     if not isinstance(a, Odds):
         return b.then(lambda value: function(a, value)) if isinstance(b, Odds) else function(a, b)
     if not isinstance(b, Odds):
@@ -134,7 +156,7 @@ def pairwise(
 def each_case(
     results: Sequence[T | Odds[T]], step: Callable[[tuple[T, ...]], U | Odds[U]]
 ) -> U | Odds[U]:
-    """`step` on every combination of the outcomes of independent results."""
+    """Does the same as `combine`, but any of the results may be a plain value."""
     for result in results:
         if isinstance(result, Odds):
             return combine([as_odds(result) for result in results], step)
@@ -142,7 +164,10 @@ def each_case(
 
 
 def combine(parts: Sequence[Odds[T]], function: Callable[[tuple[T, ...]], U | Odds[U]]) -> Odds[U]:
-    """Apply `function` to every combination of independent outcomes. It may give `Odds`."""
+    """Returns the odds of `function` over every combination of independent outcomes.
+
+    The function may return `Odds`. If it raises `Undecided`, that case is left unresolved.
+    """
     check_bits(sum([part.total.bit_length() - 1 for part in parts]))
     total = prod([part.total for part in parts])
     mixer: Mixer[U] = Mixer()
@@ -165,7 +190,7 @@ def combine(parts: Sequence[Odds[T]], function: Callable[[tuple[T, ...]], U | Od
 
 
 def product_of(parts: Sequence[Odds[T]]) -> Odds[tuple[T, ...]]:
-    """Independent outcomes side by side."""
+    """Returns the joint odds of independent parts, as tuples with one outcome from each."""
     bits = sum([part.total.bit_length() for part in parts])
     reserve(prod([len(part.weights) for part in parts]), bits - len(parts), 64 * len(parts))
     weights = [1]
@@ -178,7 +203,7 @@ def product_of(parts: Sequence[Odds[T]]) -> Odds[tuple[T, ...]]:
 
 
 def either(*parts: Odds[T]) -> Odds[T]:
-    """Exclusive cases, each already weighted by its chance, as one."""
+    """Returns the union of mutually exclusive cases, each already weighted by its probability."""
     mixer: Mixer[T] = Mixer()
     for part in parts:
         mixer.add_odds(part, 1, 1)
@@ -186,21 +211,23 @@ def either(*parts: Odds[T]) -> Odds[T]:
 
 
 class Mixer(Generic[T]):
-    """Adds up exclusive cases, and finds their common denominator only at the end.
+    """Adds up mutually exclusive cases whose weights have different denominators.
 
-    It weighs what it holds every few milliseconds, in which little memory can be taken.
+    The weights for each denominator are kept apart, and are normally brought to a common one only
+    at the end. The limits are checked every few milliseconds, which is too short a time to allocate
+    much memory. A caller that fills a `part` itself must call `check` when the clock passes `due`.
     """
 
-    __slots__ = ("_bytes", "_parts", "_weighed", "due")
+    __slots__ = ("_bytes", "_measured", "_parts", "due")
 
     def __init__(self) -> None:
         self._parts: dict[int, dict[T, int]] = {}
-        self._weighed: dict[int, int] = {}
+        self._measured: dict[int, int] = {}
         self._bytes = 0
         self.due = monotonic() + _SECONDS_BETWEEN_CHECKS
 
     def part(self, total: int) -> dict[T, int]:
-        """The weights that are out of `total`, for the caller to add to."""
+        """Returns the table of weights that are out of `total`, for the caller to add to."""
         part = self._parts.get(total)
         if part is None:
             part = self._parts[total] = {}
@@ -213,7 +240,7 @@ class Mixer(Generic[T]):
             self.check()
 
     def add_odds(self, odds: Odds[T], weight: int, total: int) -> None:
-        """Add the case, of chance weight/total, in which `odds` is rolled."""
+        """Adds a case that has the probability `weight / total`, and in which `odds` is rolled."""
         total *= odds.total
         if len(odds.weights) > 1_000:
             reserve(len(odds.weights), total.bit_length())
@@ -224,20 +251,22 @@ class Mixer(Generic[T]):
             self.check()
 
     def check(self) -> None:
-        if sum(map(len, self._parts.values())) > _MOST_SCATTERED:
+        """Checks the limits, measuring only the new entries, and schedules the next check."""
+        if sum(map(len, self._parts.values())) > _MOST_ENTRIES_BEFORE_UNIFYING:
             self._unify()
         for total, part in self._parts.items():
-            if new := len(part) - self._weighed.get(id(part), 0):
-                self._weighed[id(part)] = len(part)
+            if new := len(part) - self._measured.get(id(part), 0):
+                self._measured[id(part)] = len(part)
                 check_length(len(part), "outcomes")
                 check_bits(total.bit_length())
                 self._bytes += new * (total.bit_length() // 8 + 72)
                 self._bytes += footprint(list(islice(reversed(part), new)))
         check_bytes(self._bytes)
-        # Going through many parts takes time too, and should not take most of it.
+        # A check visits every part, so check less often when there are many.
         self.due = monotonic() + _SECONDS_BETWEEN_CHECKS * (1 + len(self._parts) // 2_000)
 
     def _unify(self) -> None:
+        """Moves all the weights into one part, whose total is the least common denominator."""
         totals = sorted([total for total, part in self._parts.items() if part], reverse=True)
         if len(totals) < 2:
             return
@@ -260,7 +289,7 @@ class Mixer(Generic[T]):
                 weights[value] = weights.get(value, 0) + weight * scale
             part.clear()  # callers may still be filling it
         self.part(common).update(weights)
-        self._weighed, self._bytes = {}, 0
+        self._measured, self._bytes = {}, 0
 
     def odds(self) -> Odds[T]:
         if len(self._parts) > 1:

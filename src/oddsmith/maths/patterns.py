@@ -1,4 +1,9 @@
-"""Sets, runs and duels of like dice, each by a count that needs no general fold."""
+"""Counting formulas for sets, runs and duels of identical dice.
+
+A fold could answer these questions too, but more slowly. `pools/formulas.py` uses them where it
+can. Each function takes the weights of a die's faces, and returns the weight of each answer. For
+example, `largest_set(2, [1] * 6)` is `{1: 30, 2: 6}`, since 6 of the 36 rolls of 2d6 are pairs.
+"""
 
 from __future__ import annotations
 
@@ -12,10 +17,7 @@ from oddsmith.maths.sums import power_bits, spread
 
 
 def largest_set(dice: int, weights: Sequence[int]) -> dict[int, int]:
-    """The size of the largest set of matching dice.
-
-    The hands with no set above m are counted by a product of exponential series cut off at m.
-    """
+    """Returns the weight of each size of the largest set of matching dice."""
     reserve(dice, power_bits(sum(weights), dice))
     check_bytes(dice**3 // 16)
     choose = [[1]]
@@ -38,6 +40,12 @@ def largest_set(dice: int, weights: Sequence[int]) -> dict[int, int]:
 
 
 def _hands_with_at_most(most: int, dice: int, alike: Counter[int], choose: list[list[int]]) -> int:
+    """Returns the weight of the rolls in which no face shows more than `most` times.
+
+    That is a coefficient of a product of exponential series, one for each face, each cut off after
+    the term of degree `most`. `alike` gives the number of faces with each weight, and `choose` is
+    Pascal's triangle.
+    """
     series: list[int] = []
     for weight, faces in alike.items():
         power = [1]  # Miller's recurrence for an exponential series
@@ -57,10 +65,12 @@ def _hands_with_at_most(most: int, dice: int, alike: Counter[int], choose: list[
 
 
 def longest_run(dice: int, faces: Sequence[int], weights: Sequence[int]) -> dict[int, int]:
-    """The longest run among whole `faces`, in ascending order.
+    """Returns the weight of each length of the longest run. The `faces` are ascending integers.
 
-    A hand shows exactly the faces S with weight sum((-1)^|S - T| w(T)^dice) over subsets T, so each
-    state carries a polynomial in w(T), and the number of dice matters only at the end.
+    By inclusion and exclusion, the rolls that show exactly the set of faces S have the weight
+    sum((-1)^|S - T| w(T)^dice) over the subsets T of S, where w(T) is the weight of those faces. So
+    each state, which is the current run and the best run, carries a packed polynomial that counts
+    subsets by w(T). The powers are taken only at the end.
     """
     reserve(sum(weights), power_bits(sum(weights), dice))
     size = len(faces) // 4 + 2
@@ -80,7 +90,7 @@ def longest_run(dice: int, faces: Sequence[int], weights: Sequence[int]) -> dict
     for (_, best), subsets in states.items():
         by_best[best] += subsets
     slots, half = sum(weights) + 1, 1 << 8 * size - 1
-    bias = int.from_bytes(half.to_bytes(size, "little") * slots, "little")  # lifts negative terms
+    bias = int.from_bytes(half.to_bytes(size, "little") * slots, "little")  # so none is negative
     signed = {best: unpack(subsets + bias, size, slots) for best, subsets in by_best.items()}
     found = dict.fromkeys(signed, 0)
     for total in range(slots):
@@ -94,9 +104,11 @@ def longest_run(dice: int, faces: Sequence[int], weights: Sequence[int]) -> dict
 def duel(
     dice: int, weights: Sequence[int], rivals: int, rival_weights: Sequence[int]
 ) -> dict[int, int]:
-    """In how many pairs, highest with highest, the first pool is higher. Faces descend.
+    """Returns the weight of each number of pairs that the first pool wins.
 
-    A state is how many dice each side has placed, and its weight a packed polynomial in the wins.
+    Both pools are sorted and paired, highest with highest, and a die wins if it is strictly higher.
+    The weights are given from the highest face down. `grid[i][j]` is a packed polynomial in the
+    number of wins, for the cases in which the two sides have dealt i and j dice.
     """
     bits = power_bits(sum(weights), dice) + power_bits(sum(rival_weights), rivals)
     size = bits // 8 + 1
@@ -104,7 +116,8 @@ def duel(
     grid = [[0] * (rivals + 1) for _ in range(dice + 1)]
     grid[0][0] = 1
     for weight, rival_weight in zip(weights, rival_weights, strict=True):
-        # The rival places first, and loses to each die that has been placed and not yet paired.
+        # Deal the rival's dice to this face first. Each loses if its partner in the first pool was
+        # already dealt, because that partner shows a higher face.
         for placed, row in enumerate(grid):
             for before in reversed(range(rivals if rival_weight else 0)):
                 tick()

@@ -1,4 +1,9 @@
-"""Products and powers of polynomials with integer coefficients, lowest degree first."""
+"""Fast products and powers of polynomials with integer coefficients.
+
+To add independent dice is to multiply their polynomials, so `sums.py` rests on this file. A
+polynomial is a list with the lowest degree first. Two coins that show 0 or 1 are `multiply([1, 1],
+[1, 1])`, which is `[1, 2, 1]`.
+"""
 
 from __future__ import annotations
 
@@ -11,26 +16,37 @@ from oddsmith.limits import tick
 
 Polynomial = list[int]
 Sparse = dict[int, int]
+"""A polynomial with few terms, as a map from degree to coefficient."""
 
 _FEW_TERMS = 10
+"""Up to this many terms, multiplying term by term costs less than packing both polynomials."""
 _DECIMAL_FROM_BITS = 200_000
-_LARGEST_PRODUCT_BITS = 20_000_000  # one multiplication cannot be interrupted, so keep it short
+"""From this length on, the faster multiplication of `decimal` repays the conversion to it."""
+_LARGEST_PRODUCT_BITS = 20_000_000
+"""A longer product is split in two. That is slower, but one multiplication cannot be interrupted
+when the time is up.
+"""
 _MOST_RECURRENCE_TERMS = 400
+"""The most terms in a recurrence that several dice share.
+
+Sharing saves a large multiplication, but every coefficient then costs one step for each term.
+"""
 
 
 def pack(coefficients: Sequence[int], size: int) -> int:
-    """One integer with `size` bytes for each coefficient, none of them negative."""
+    """Returns one integer with `size` bytes for each coefficient. None may be negative."""
     return int.from_bytes(b"".join([c.to_bytes(size, "little") for c in coefficients]), "little")
 
 
 def unpack(packed: int, size: int, count: int | None = None) -> Polynomial:
+    """Returns the coefficients of a packed polynomial, padded to `count` if that is given."""
     length = size * (-(-packed.bit_length() // (8 * size)) if count is None else count)
     data, read = packed.to_bytes(length, "little"), int.from_bytes
     return [read(data[at : at + size], "little") for at in range(0, length, size)]
 
 
 def multiply(a: Polynomial, b: Polynomial) -> Polynomial:
-    """The product, by whichever technique suits the shorter side."""
+    """Returns the product, by the technique that suits the shorter polynomial."""
     tick()
     if len(a) < len(b):
         a, b = b, a
@@ -42,7 +58,7 @@ def multiply(a: Polynomial, b: Polynomial) -> Polynomial:
 
 
 def sliding_sum(a: Polynomial, sides: int) -> Polynomial:
-    """`a` times 1 + x + ... + x^(sides-1): one fair die more, from prefix sums."""
+    """Returns `a` times 1 + x + ... + x^(sides-1), which adds one fair die, using prefix sums."""
     padding = [0] * sides
     return list(accumulate(map(sub, a + padding[1:], padding + a)))
 
@@ -58,7 +74,10 @@ def term_by_term(a: Polynomial, b: Polynomial) -> Polynomial:
 
 
 def kronecker(a: Polynomial, b: Polynomial) -> Polynomial:
-    """The product as one multiplication of two long numbers."""
+    """Returns the product by Kronecker substitution: pack both sides, multiply once, and unpack.
+
+    In base 100, for example, [1, 2] times [3, 4] is 201 * 403 = 81003, which is [3, 10, 8].
+    """
     if len(a) < len(b):
         a, b = b, a
     bits = max(a).bit_length() + max(b).bit_length() + len(b).bit_length()
@@ -75,7 +94,10 @@ def kronecker(a: Polynomial, b: Polynomial) -> Polynomial:
 
 
 def _decimal_kronecker(a: Polynomial, b: Polynomial, digits: int) -> Polynomial:
-    """`decimal` multiplies by number-theoretic transform, which `int` does not."""
+    """Does Kronecker substitution in base 10, with `digits` digits for each coefficient.
+
+    `decimal` multiplies long numbers by a number-theoretic transform, which is faster than `int`.
+    """
     first, second = (
         Decimal("".join([str(Decimal(c)).zfill(digits) for c in side])) for side in (a, b)
     )
@@ -90,12 +112,16 @@ def _decimal_kronecker(a: Polynomial, b: Polynomial, digits: int) -> Polynomial:
 
 
 def product_of_powers(factors: Sequence[tuple[Polynomial, int]]) -> Polynomial:
-    """The product of each polynomial to its power. None may start or end in 0."""
+    """Returns the product of each polynomial raised to its exponent.
+
+    No polynomial may start or end with 0. The highest powers share one run of `miller`, as long as
+    its recurrence stays short, and the others are multiplied in afterwards.
+    """
     recurring: list[tuple[Polynomial, int]] = []
     singly: list[Polynomial] = []
     terms = 1
     for base, exponent in sorted(factors, key=lambda factor: -factor[1]):
-        more = len(_factored(base)[0])
+        more = len(_sparse_form(base)[0])
         degree = sum(len(other) for other, _ in recurring) + len(base)
         grown = min(terms * more, degree)
         if exponent > 2 and (not recurring or grown <= min(_MOST_RECURRENCE_TERMS, 4 * exponent)):
@@ -111,8 +137,11 @@ def product_of_powers(factors: Sequence[tuple[Polynomial, int]]) -> Polynomial:
     return result
 
 
-def _factored(base: Polynomial) -> tuple[Sparse, bool]:
-    """`base`, or `base` times (1 - x) if that has fewer terms, as it has for a fair die."""
+def _sparse_form(base: Polynomial) -> tuple[Sparse, bool]:
+    """Returns `base` as a sparse polynomial, and whether it was multiplied by 1 - x to shorten it.
+
+    That helps a fair die: (1 + x + ... + x^5) (1 - x) is just 1 - x^6.
+    """
     plain = {degree: c for degree, c in enumerate(base) if c}
     steps = {degree: c for degree, c in enumerate(map(sub, [*base, 0], [0, *base])) if c}
     return (steps, True) if 2 * len(steps) - 1 < len(plain) else (plain, False)
@@ -128,15 +157,16 @@ def _sparse_product(a: Sparse, b: Sparse, into: Sparse | None = None) -> Sparse:
 
 
 def miller(factors: Sequence[tuple[Polynomial, int]]) -> Polynomial:
-    """J.C.P. Miller's recurrence, for a product Q of powers P^n.
+    """Returns a product Q of powers P^n, by J.C.P. Miller's recurrence.
 
-    Q'/Q is the sum of n P'/P, so A Q' = B Q for short polynomials A and B, and each
-    coefficient of Q follows from a few before it.
+    Q'/Q is the sum of n P'/P over the factors. So A Q' = B Q for some short polynomials A and B,
+    and each coefficient of Q follows from a few before it. For Q = (1 + x)^n that equation is (1 +
+    x) Q' = n Q, which gives q[k] = q[k - 1] * (n - k + 1) / k.
     """
     pieces: list[tuple[Sparse, int]] = []
     divisions, first = 0, 1
     for base, exponent in factors:
-        piece, stepped = _factored(base)
+        piece, stepped = _sparse_form(base)
         pieces.append((piece, exponent))
         divisions += exponent * stepped
         first *= base[0] ** exponent
@@ -155,10 +185,11 @@ def miller(factors: Sequence[tuple[Polynomial, int]]) -> Polynomial:
     return half + half[: length - len(half)][::-1]
 
 
-def _thinned(a: Sparse, b: Sparse) -> tuple[Sparse, Sparse, int]:
-    """Both times the power of 1 - x that leaves the fewest terms, and which power that is.
+def _with_fewest_terms(a: Sparse, b: Sparse) -> tuple[Sparse, Sparse, int]:
+    """Multiplies both sides by the power of 1 - x that leaves the fewest terms.
 
-    Runs of equal weights need one such difference, and evenly rising weights two.
+    Returns both products and the exponent. Runs of equal weights need the first power, and evenly
+    rising weights need the second.
     """
     best = a, b, 0
     if len(a) > _FEW_TERMS // 2 and max(a) < 4 * len(a):
@@ -173,9 +204,14 @@ def _thinned(a: Sparse, b: Sparse) -> tuple[Sparse, Sparse, int]:
 def solve_recurrence(
     a: Sparse, x_times_b: Sparse, first: int, length: int, source: Sequence[int] = ()
 ) -> Polynomial:
-    """The series Q that starts with `first` and has A Q' = B Q + (`source`)'."""
+    """Returns the first `length` coefficients of the series Q for which A Q' = B Q + S'.
+
+    `a` is A, `x_times_b` is x B, `source` is S, and `first` is the constant term of Q.
+    """
     driving = [k * coefficient for k, coefficient in enumerate(source[:length])]
-    a, x_times_b, differences = _thinned(a, x_times_b) if length > 4 * len(a) else (a, x_times_b, 0)
+    a, x_times_b, differences = (
+        _with_fewest_terms(a, x_times_b) if length > 4 * len(a) else (a, x_times_b, 0)
+    )
     for _ in range(differences if driving else 0):
         driving = list(map(sub, [*driving, 0], [0, *driving]))
     terms = [(j, x_times_b.get(j, 0) + j * a.get(j, 0), a.get(j, 0)) for j in {*a, *x_times_b} if j]
@@ -196,7 +232,10 @@ def solve_recurrence(
 
 
 def horner(counts: Sparse, base: Polynomial, lowest: int) -> Polynomial:
-    """The sum of weight * (x^lowest * base)^count, for `counts` from count to weight."""
+    """Returns the sum of `weight * (x^lowest * base)^count`, by Horner's rule.
+
+    `counts` maps each count to its weight.
+    """
     result = [counts[max(counts)]]
     for power in reversed(range(max(counts))):
         result = [0] * lowest + multiply(result, base)

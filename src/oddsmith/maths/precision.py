@@ -1,4 +1,9 @@
-"""How far open-ended things are followed in one attempt, and what that left undone."""
+"""Says how far to follow endless rolls and loops, and records what was left unresolved.
+
+An attempt is one evaluation of a mechanic at a fixed `Precision`, which is held in a context
+variable. If too much is left unresolved, `exact/refinement.py` makes another attempt with more
+bits.
+"""
 
 from __future__ import annotations
 
@@ -10,16 +15,22 @@ from typing import NamedTuple
 
 
 class Shortfall(NamedTuple):
-    """What some work left unresolved. Work that has none gives the same at any precision."""
+    """Describes what a computation left unresolved.
+
+    A computation with no shortfall gives the same result at every precision.
+    """
 
     gap: int | Fraction = 0
-    """By how much the bound of a tail fell short of deciding a comparison."""
+    """How much further out the bound of a tail would have had to lie to decide a comparison."""
     hopeless: bool = False
     """Whether probability was lost that no precision would resolve."""
 
 
 class Precision:
-    """Follow each endless thing until about 2^-bits of its probability is left."""
+    """The settings of one attempt, and its shortfall so far.
+
+    Each endless roll or loop is followed until about 2^-bits of its probability is left.
+    """
 
     def __init__(self, bits: int, *, wants_variance: bool = True) -> None:
         self.bits = bits
@@ -27,12 +38,13 @@ class Precision:
         self.shortfall: Shortfall | None = None
 
     def fall_short(self, more: Shortfall | None = Shortfall()) -> None:  # noqa: B008
+        """Records that the result is not exact, by merging `more` into the shortfall so far."""
         if more is not None:
             old = self.shortfall or more
             self.shortfall = Shortfall(max(old.gap, more.gap), old.hopeless or more.hopeless)
 
     def negligible(self, weight: int, total: int, among: int = 1) -> bool:
-        """Whether weight/total may be left, if each of `among` dice leaves as much."""
+        """Returns whether `weight / total` may be left out, if `among` dice each leave as much."""
         return (weight * among) << self.bits <= total
 
 
@@ -40,17 +52,19 @@ _CURRENT: ContextVar[Precision | None] = ContextVar("precision", default=None)
 
 
 def precision() -> Precision:
+    """Returns the precision of the current attempt, or a default one outside any attempt."""
     return _CURRENT.get() or Precision(44)
 
 
 def circumstances() -> Hashable:
-    """All that a result with a shortfall depends on, besides what was asked."""
+    """Returns the settings that an inexact result depends on, for use in the key of a cache."""
     attempt = precision()
     return attempt.bits, attempt.wants_variance
 
 
 @contextmanager
 def using(chosen: Precision) -> Iterator[Precision]:
+    """Makes `chosen` the current precision inside a `with` block."""
     attempt = _CURRENT.set(chosen)
     try:
         yield chosen
@@ -59,9 +73,10 @@ def using(chosen: Precision) -> Iterator[Precision]:
 
 
 class Undecided(Exception):
-    """A tail's bounds do not settle what was asked. Whoever catches it leaves that case unresolved.
+    """Raised when the bounds of a tail do not decide a question, such as a comparison.
 
-    `gap` is how much further out the bound would have to lie, if that would help.
+    The code that catches it leaves that case unresolved. Creating it records the shortfall. `gap`
+    is how much further out the bound would have to lie, or None if that would not help.
     """
 
     def __init__(self, gap: int | Fraction | None = None) -> None:

@@ -1,4 +1,9 @@
-"""Sums of independent numeric `Odds`, whose outcomes may be fractions or tails."""
+"""Sums of independent dice, whose faces may be integers, fractions or tails.
+
+`sum_of_dice` is the main entry point. It scales fractions to integers and sets tails aside. Dice
+with close faces then become polynomials for `polynomials.py`, so that `3d6` is the cube of x + x^2
++ ... + x^6. Dice with faces that lie far apart stay as dictionaries.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +21,19 @@ Weights = dict[int, int]
 
 Amounts = Odds[Amount]
 _Summary = Odds[tuple[bool, Tail]]
-_ALWAYS_DENSE = 5_000
+"""A die reduced to its bounds and moments. See `_summary`."""
+_LONGEST_ALWAYS_DENSE = 5_000
+"""A sum with a range of up to this many values is held as a list, however many gaps it has.
+
+A list wastes work on its zeros, but its arithmetic is much faster than that of a dictionary.
+"""
 
 
 def power_bits(total: int, count: int) -> int:
-    """The length of total^count, checked against the limits before it is worked out."""
+    """Returns an upper bound on the bits of `total ** count`, without computing that power.
+
+    Raises `LimitError` if the power would be too long, so some callers use it only as a check.
+    """
     bits = (
         count * ((total**16 - 1).bit_length() if total < 2**64 else 16 * total.bit_length()) // 16
     )
@@ -29,7 +42,7 @@ def power_bits(total: int, count: int) -> int:
 
 
 def sum_of_dice(groups: Sequence[tuple[Amounts, int]]) -> Amounts:
-    """The total of `count` rolls of each die, for pairs (die, count)."""
+    """Returns the odds of the total of some dice. Each group is a die and how many are rolled."""
     groups = [(die, count) for die, count in groups if count]
     bits = sum(power_bits(die.total, count) for die, count in groups)
     check_bits(bits)
@@ -46,6 +59,7 @@ def sum_of_dice(groups: Sequence[tuple[Amounts, int]]) -> Amounts:
 
 
 def common_denominator(values: Iterable[Amount]) -> int:
+    """Returns the least common denominator of the values. Tails are ignored."""
     scale = 1
     for value in values:
         if type(value) is Fraction:
@@ -56,11 +70,12 @@ def common_denominator(values: Iterable[Amount]) -> int:
 
 
 def whole_weights(odds: Odds[object]) -> Weights | None:
-    """The weights, if every outcome is a whole number."""
+    """Returns the weights if every outcome is an `int`, and otherwise None."""
     return cast("Weights", odds.weights) if odds.kinds <= {int} else None
 
 
 def _scaled(die: Amounts, scale: int) -> Weights:
+    """Returns the die's weights, with each outcome multiplied by `scale` to make it whole."""
     if scale == 1:
         return cast("Weights", die.weights)
     reserve(len(die.weights), 0, scale.bit_length())
@@ -68,29 +83,32 @@ def _scaled(die: Amounts, scale: int) -> Weights:
 
 
 def unscaled(weights: Weights, scale: int, total: int) -> Odds[Number]:
-    """The odds of outcomes that were multiplied by `scale` to make them whole."""
+    """Returns the odds of outcomes that had been multiplied by `scale` to make them whole."""
     odds = Odds(weights, total)
     return odds if scale == 1 else odds.then(lambda value: sized(Fraction(value, scale)))
 
 
 def _dense(weights: Weights, low: int, stride: int) -> Polynomial:
+    """Returns the weights of low, low + stride and so on as a polynomial. `spread` undoes it."""
     return [weights.get(value, 0) for value in range(low, max(weights) + 1, stride)]
 
 
 def spread(coefficients: Polynomial, low: int, stride: int = 1) -> Weights:
-    """A polynomial as weights of the outcomes low, low + stride, ..."""
+    """Returns a polynomial's coefficients as the weights of low, low + stride and so on."""
     reserve(len(coefficients), 0, (abs(low) + abs(stride)).bit_length())
     outcomes = range(low, low + stride * len(coefficients), stride)
     return {value: w for value, w in zip(outcomes, coefficients, strict=True) if w}
 
 
 def _stride(dice: Iterable[Weights]) -> int:
+    """Returns the largest step that divides all differences between two faces of the same die."""
     return gcd(*[value - low for die in dice for low in [min(die)] for value in die]) or 1
 
 
 def _integer_sum(groups: Sequence[tuple[Weights, int]], bits: int) -> Weights:
+    """Returns the weights of the total of integer dice. `bits` bounds a weight's length."""
     stride = _stride(die for die, _ in groups)
-    dense = [(die, count) for die, count in groups if _fills_its_span(die, count, stride)]
+    dense = [(die, count) for die, count in groups if _is_dense(die, count, stride)]
     result = {0: 1}
     if dense:
         length = sum((max(die) - min(die)) // stride * count for die, count in dense) + 1
@@ -106,14 +124,14 @@ def _integer_sum(groups: Sequence[tuple[Weights, int]], bits: int) -> Weights:
 
 
 def _widest_gap(faces: list[int]) -> tuple[int, int]:
-    """The widest gap between sorted faces, and how many faces lie below it."""
+    """Returns the widest gap between the sorted faces, and the number of faces below it."""
     return max((faces[i] - faces[i - 1], i) for i in range(1, len(faces)))
 
 
-def _fills_its_span(die: Weights, count: int, stride: int) -> bool:
-    """Whether the sum takes enough of the values between its ends to be kept as a list."""
+def _is_dense(die: Weights, count: int, stride: int) -> bool:
+    """Returns whether the sum of `count` dice fills enough of its range to be held as a list."""
     span = (max(die) - min(die)) // stride
-    if span <= 4 * len(die) or (count > 1 and span * count <= _ALWAYS_DENSE):
+    if span <= 4 * len(die) or (count > 1 and span * count <= _LONGEST_ALWAYS_DENSE):
         return True
     gap = _widest_gap(sorted(die))[0] // stride
     few_hands = 16 * comb(min(count, 100) + len(die) - 1, min(count, 100)) < span * count
@@ -121,10 +139,14 @@ def _fills_its_span(die: Weights, count: int, stride: int) -> bool:
 
 
 def sparse_power(die: Weights, count: int, bits: int) -> Weights:
-    """`count` dice whose faces lie far apart: split at the widest gap, by the binomial theorem."""
+    """Returns the weights of the total of `count` dice whose faces lie far apart.
+
+    The die is split at its widest gap, so [1, 2, 1000, 1001] becomes [1, 2] and [1000, 1001]. The
+    binomial theorem then gives one case for each number of dice in the upper part.
+    """
     if count == 1:
         return die
-    if _fills_its_span(die, count, _stride([die])):
+    if _is_dense(die, count, _stride([die])):
         return _integer_sum([(die, count)], bits)
     if count == 2:
         return convolve(die, die, bits)
@@ -145,6 +167,7 @@ def sparse_power(die: Weights, count: int, bits: int) -> Weights:
 
 
 def convolve(a: Weights, b: Weights, bits: int) -> Weights:
+    """Returns the weights of the sum of two independent rolls. `bits` bounds a weight's length."""
     if len(a) < len(b):
         a, b = b, a
     stride = _stride([a, b]) if len(b) > 8 else 0
@@ -164,13 +187,17 @@ def convolve(a: Weights, b: Weights, bits: int) -> Weights:
 
 
 def _summary(die: Amounts) -> _Summary:
-    """The die as at most two outcomes: (False, its listed part) and (True, its tails)."""
+    """Returns the die reduced to at most two outcomes, which keep only bounds and moments.
+
+    `(False, t)` stands for all its listed outcomes, and `(True, t)` for all its tails.
+    """
     parts = enumerate(die.split_tails())
     weights = {(bool(i), merged(p.weights.items())): p.mass for i, p in parts if p.weights}
     return Odds(weights, die.total)
 
 
 def _add_summaries(a: _Summary, b: _Summary) -> _Summary:
+    """Returns the summary of the sum of two dice. The sum is a tail if either term is."""
     sums: _Summary = combine([a, b], lambda two: (two[0][0] or two[1][0], two[0][1] + two[1][1]))
     weights = {}
     for endless in (False, True):
@@ -180,7 +207,7 @@ def _add_summaries(a: _Summary, b: _Summary) -> _Summary:
 
 
 def _tail_of_sum(groups: Sequence[tuple[Amounts, int]]) -> dict[Amount, int]:
-    """The cases in which at least one die shows a tail, as one tail."""
+    """Returns one tail, with its weight, for all the cases in which some die shows a tail."""
     result = _summary(sure(0))
     for die, count in groups:
         square = _summary(die)
@@ -193,7 +220,10 @@ def _tail_of_sum(groups: Sequence[tuple[Amounts, int]]) -> dict[Amount, int]:
 
 
 def random_sum(counts: Odds[int | Tail], die: Amounts) -> Amounts:
-    """The total of a rolled number of dice, by Horner's rule. The count may have a tail."""
+    """Returns the odds of the total of a rolled number of dice, as in `(d4)d6`.
+
+    The number of dice may have a tail.
+    """
     listed, tails = counts.split_tails()
     mixer: Mixer[Amount] = Mixer()
     if listed.weights:
@@ -204,6 +234,11 @@ def random_sum(counts: Odds[int | Tail], die: Amounts) -> Amounts:
 
 
 def _listed_random_sum(counts: Odds[int], die: Amounts) -> Amounts:
+    """Does `random_sum` for counts without a tail.
+
+    Horner's rule is used if the faces are small integers that are not negative, and the counts lie
+    close together. Otherwise each count is summed separately.
+    """
     fewest, most = min(counts.weights), max(counts.weights)
     faces = whole_weights(die) or {}
     plain = faces and min(faces) >= 0 and max(faces) <= 4 * len(faces)
@@ -222,7 +257,10 @@ def _listed_random_sum(counts: Odds[int], die: Amounts) -> Amounts:
 
 
 def unknown_number_of(count: Tail, die: Amounts) -> Amount:
-    """The total of `count` dice: bounds from the extreme faces, moments by Wald's identities."""
+    """Returns the total of a number of dice that is itself a tail.
+
+    The bounds come from the lowest and highest faces, and the moments from Wald's identities.
+    """
     one = merged(die.weights.items())
     if one.low == one.high == 0:
         return 0
@@ -238,6 +276,7 @@ def unknown_number_of(count: Tail, die: Amounts) -> Amount:
 
 
 def add(a: Amounts, b: Amounts) -> Amounts:
+    """Returns the odds of the sum of two independent rolls."""
     if min(len(a.weights), len(b.weights)) == 1:
         x, y = whole_weights(a), whole_weights(b)
         if x and y:

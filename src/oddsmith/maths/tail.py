@@ -1,4 +1,12 @@
-"""A number known only by its bounds and moments: what is left of something endless."""
+"""`Tail`, a number of which only the bounds and the moments are known, and its arithmetic.
+
+An endless roll such as `d6!` cannot list all its outcomes. If it lists those below 18, the rest is
+one `Tail` with the lower bound 19, and with the exact mean and variance of that rest. Adding 2
+moves the bound to 21, and the comparison `> 10` is then still decided exactly.
+
+The file also has the helpers for exact numbers that tails need. Stored pickles name `Tail` and its
+fields, so those must keep their names.
+"""
 
 from __future__ import annotations
 
@@ -16,22 +24,24 @@ from oddsmith.maths.precision import Undecided
 
 Number = int | Fraction
 Mean = Number | Affine
-"""It is affine only while the means of recursive calls are being solved for."""
+"""The mean of a tail. It is `Affine` only while the means of recursive calls are being solved."""
 
 _SHORT_BITS = 4096
+"""A number of up to this many bits is not checked against the limits, which saves time."""
 
 
 def tidy(number: Number) -> Number:
-    """A whole Fraction as an int."""
+    """Returns the number as an `int` if it is whole, and otherwise unchanged."""
     return number.numerator if number.denominator == 1 else number
 
 
 def magnitude(number: Number) -> Number:
+    """Returns the absolute value."""
     return -number if number < 0 else number
 
 
 def sized(number: Number) -> Number:
-    """The result of one step of arithmetic. If it is long, it is held to the limits."""
+    """Checks a result of arithmetic against the limits if it is long, and returns it tidied."""
     bits = number.numerator.bit_length() + number.denominator.bit_length()
     if bits > _SHORT_BITS:
         check_bits(bits)
@@ -40,7 +50,10 @@ def sized(number: Number) -> Number:
 
 
 def rising(numbers: Iterable[Number]) -> list[Number]:
-    """In order. To compare two fractions is to multiply them, so the clock is watched."""
+    """Returns the numbers in ascending order.
+
+    Comparing two fractions multiplies them, which can be slow, so each comparison checks the clock.
+    """
 
     def compare(a: Number, b: Number) -> int:
         tick()
@@ -53,7 +66,7 @@ def rising(numbers: Iterable[Number]) -> list[Number]:
 
 
 def weighted_sum(terms: Iterable[tuple[Number, int]]) -> Number:
-    """The sum of each number times its weight."""
+    """Returns the sum of each number times its weight."""
     numerators: dict[int, int] = {}
     for number, weight in terms:
         tick()
@@ -86,23 +99,28 @@ def _scaled_mean(mean: Mean | None, factor: Number) -> Mean | None:
 @final
 @dataclass(frozen=True)
 class Tail:
-    """One outcome that stands for all those not listed. None means not known."""
+    """A single outcome that stands for all the outcomes that are not listed.
+
+    `low` and `high` are inclusive bounds. Any of the first four fields is None if it is not known.
+    """
 
     low: Number | None = None
     high: Number | None = None
     mean: Mean | None = None
     variance: Number | None = None
     shared: bool = False
-    """It has a name, so two such tails may be one roll, and their variances do not add."""
+    """Whether the roll is bound to a name. Two such tails may be the same roll, so their variances
+    cannot be added.
+    """
     infinite: bool = False
-    """It is known to have no finite mean."""
+    """Whether the tail is known to have no finite mean."""
 
     def __getstate__(self) -> list[object]:
-        """In the first format of pickles, whose sixth place is unused."""
+        """Returns the fields in the layout of stored pickles, whose sixth item is unused."""
         return [self.low, self.high, self.mean, self.variance, self.shared, (), self.infinite]
 
     def __setstate__(self, state: list[object]) -> None:
-        """A pickle may lack the last fields, which then have their defaults."""
+        """Restores the fields. A pickle may lack the last ones, which then keep their defaults."""
         names = [field.name for field in fields(self)]
         vars(self).update(zip(names, state[:5] + state[6:], strict=False))
 
@@ -115,6 +133,7 @@ class Tail:
         return value if isinstance(value, Tail) else Tail(value, value, value, 0)
 
     def named(self) -> Tail:
+        """Returns the tail as it is once a variable holds it, and it can be read more than once."""
         return replace(self, shared=True)
 
     def __add__(self, other: Number | Tail) -> Tail:
@@ -163,7 +182,10 @@ Amount = Number | Tail
 
 
 def side(a: Amount, b: Amount) -> int:
-    """1 if `a` is surely above `b`, -1 if surely below; `Undecided` otherwise."""
+    """Returns 1 if `a` is certainly above `b`, and -1 if it is certainly below.
+
+    Raises `Undecided` if the bounds show neither.
+    """
     (a_low, a_high), (b_low, b_high) = _bounds(a), _bounds(b)
     low = None if a_low is None or b_high is None else a_low - b_high
     high = None if a_high is None or b_low is None else a_high - b_low
@@ -181,7 +203,7 @@ def _bounds(amount: Amount) -> tuple[Number | None, Number | None]:
 
 
 def larger(a: Amount, b: Amount) -> Amount:
-    """The maximum of two values, at least one of them a tail."""
+    """Returns the maximum of two values, at least one of which is a tail."""
     first, second = Tail.of(a), Tail.of(b)
     for winner, floor, ceiling in ((a, first.low, second.high), (b, second.low, first.high)):
         if floor is not None and ceiling is not None and floor >= ceiling:
@@ -194,13 +216,14 @@ def larger(a: Amount, b: Amount) -> Amount:
 
 
 def smaller(a: Amount, b: Amount) -> Amount:
+    """Returns the minimum of two values, at least one of which is a tail."""
     if isinstance(a, Tail) and isinstance(b, Tail) and a.low is not None and b.low is not None:
         return Tail(min(a.low, b.low))
     return larger(a * -1, b * -1) * -1
 
 
 def merged(parts: Iterable[tuple[Amount, int]]) -> Tail:
-    """The one tail that stands for several weighted values or tails."""
+    """Returns one tail with the bounds and moments of a weighted mixture of numbers and tails."""
     lows: list[Number | None] = []
     highs: list[Number | None] = []
     first: Mean | None = 0
@@ -241,7 +264,11 @@ def remainder(
     low: Number | None,
     high: Number | None = None,
 ) -> Tail:
-    """The tail of a distribution, from its whole moments and the part that is listed."""
+    """Returns the tail that is left when the `listed` outcomes are taken from a distribution.
+
+    `mean` and `variance` are those of the whole distribution, and the listed weights are out of
+    `total`. `low` and `high` become the bounds of the tail.
+    """
     left = total - sum(listed.values())
     rest_mean = Fraction(mean * total - weighted_sum(listed.items()), left)
     if variance is None:
