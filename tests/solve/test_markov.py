@@ -71,7 +71,7 @@ def test_where_it_ends(longest_cycle, moves):
 @given(chains())
 def test_lower_bounds_on_where_it_ends(moves):
     chain = explored(moves)
-    least = absorption._from_below(chain, absorption._equations(chain, forwards=True), 20)
+    least = absorption._endings_from_below(chain, absorption._equations(chain, forwards=True), 20)
     exact = absorption.endings(chain)
     for end, weight in exact.weights.items():
         short = Fraction(weight, exact.total) - Fraction(least.weights.get(end, 0), least.total)
@@ -102,4 +102,4 @@ def test_a_wrong_solution_is_never_returned(monkeypatch):
     monkeypatch.setattr(equations, "by_lifting", lambda *_: [([1, 1], 3)])
     with pytest.raises(AssertionError, match="does not satisfy"):
         chain = explored([{1: 1, STOP: 1}, {0: 1, STOP: 1}])
-        absorption._exactly(chain, absorption._equations(chain, forwards=True))
+        absorption._exact_endings(chain, absorption._equations(chain, forwards=True))

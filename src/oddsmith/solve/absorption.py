@@ -1,4 +1,11 @@
-"""Where a finite Markov chain ends, and what it gains on the way, from its equations."""
+"""Finds where a finite Markov chain ends, and the moments of what it gains on the way.
+
+Everything follows from the expected number of visits to each node, which satisfy linear equations.
+An end is visited at most once, so its visits are its probability. For example, a state that ends
+with probability 1/6 and otherwise repeats has v = 1 + 5v/6, so v = 6 visits, and its end has 6 *
+1/6 = 1. The unknowns are the visits divided by the total of the node's row, so that all
+coefficients are integers.
+"""
 
 from __future__ import annotations
 
@@ -21,10 +28,18 @@ from oddsmith.solve.one_pass import LONGEST_CYCLE, in_one_pass
 from oddsmith.solve.quotient import quotient
 
 _SPARE_BITS = 50
+"""Fixed-point values are this much finer than the precision, so that rounding loses little.
+
+More bits make each sweep slower.
+"""
 
 
 def _equations(chain: Chain, *, forwards: bool) -> Equations:
-    """Forwards, an unknown draws on the nodes that move to it; otherwise on those it moves to."""
+    """Returns the chain's linear equations.
+
+    If `forwards`, each unknown depends on the nodes that move to it, as visits do. Otherwise it
+    depends on the nodes that it moves to, as the gains still to come do.
+    """
     order = chain.components()
     diagonal = [total for _, _, total in chain.rows]
     inflow: list[dict[int, int]] = [{} for _ in diagonal]
@@ -50,36 +65,40 @@ def _ends(chain: Chain) -> list[int]:
 
 
 def endings(chain: Chain) -> Odds[int]:
-    """The odds of each end of a closed chain: exact, unless it is too large for that."""
+    """Returns the odds of each end of a closed chain.
+
+    They are exact unless the chain is too large. Then they are lower bounds, and the rest is
+    unresolved.
+    """
     if max(map(len, chain.components()), default=0) <= LONGEST_CYCLE:
         note("one sweep of a chain", len(chain.rows))
         return in_one_pass(chain).reduced()
     chain = quotient(chain)
     equations = _equations(chain, forwards=True)
     try:
-        odds = _exactly(chain, equations).reduced()
+        odds = _exact_endings(chain, equations).reduced()
         note("the equations of a chain", len(chain.rows))
     except TooLarge:
         precision().fall_short()
-        odds = _from_below(chain, equations, precision().bits)
+        odds = _endings_from_below(chain, equations, precision().bits)
         note("lower bounds, by Gauss-Seidel", len(chain.rows))
     return odds
 
 
-def _exactly(chain: Chain, equations: Equations) -> Odds[int]:
+def _exact_endings(chain: Chain, equations: Equations) -> Odds[int]:
     visits, ends = equations.solved(_sources(chain)), _ends(chain)
     weights, total = over_one_denominator([[visits[end]] for end in ends])
     return Odds(dict(zip(ends, weights, strict=True)), total * chain.start.total)
 
 
-def _from_below(chain: Chain, system: Equations, bits: int) -> Odds[int]:
-    visits = _visits_from_below(chain, system, bits)
+def _endings_from_below(chain: Chain, equations: Equations, bits: int) -> Odds[int]:
+    visits = _visits_from_below(chain, equations, bits)
     total = chain.start.total << bits + _SPARE_BITS
     return Odds({end: visits[end] for end in _ends(chain) if visits[end]}, total)
 
 
 def expected_visits(chain: Chain, bits: int) -> list[float]:
-    """To each node of a closed chain, approximately."""
+    """Returns the approximate expected number of visits to each node of a closed chain."""
     bits += max([row[2] for row in chain.rows]).bit_length()
     visits = _visits_from_below(chain, _equations(chain, forwards=True), bits)
     total = chain.start.total << bits + _SPARE_BITS
@@ -107,7 +126,7 @@ def _visits_from_below(chain: Chain, equations: Equations, bits: int) -> list[in
         system.sweep(visits, acyclic)
         acyclic = []
         budget().activity = f"bounding {len(members):,} recurring states"
-        nodes, entering = _in_turn(members, inflow), 0
+        nodes, entering = _sweep_order(members, inflow), 0
         leaving = {node: diagonal[node] for node in nodes}
         for node in nodes:
             tick()
@@ -124,17 +143,29 @@ def _visits_from_below(chain: Chain, equations: Equations, bits: int) -> list[in
     return visits
 
 
-def _in_turn(members: list[int], inflow: Sequence[dict[int, int]]) -> list[int]:
-    """If the component has a period, as a table of players does, one sweep then goes all round."""
-    places = {node: place for place, node in enumerate(members)}
-    backwards = cyclic_classes([[places[j] for j in inflow[i] if j in places] for i in members])
-    return [node for alike in reversed(backwards) for node in sorted([members[p] for p in alike])]
+def _sweep_order(members: list[int], inflow: Sequence[dict[int, int]]) -> list[int]:
+    """Returns a component's nodes in a good order for Gauss-Seidel sweeps.
+
+    If the component has a period, as when players take turns, the nodes are ordered by their phase.
+    One sweep then carries weight through a whole round.
+    """
+    indexes = {node: index for index, node in enumerate(members)}
+    backwards = cyclic_classes([[indexes[j] for j in inflow[i] if j in indexes] for i in members])
+    return [
+        node
+        for cyclic_class in reversed(backwards)
+        for node in sorted([members[k] for k in cyclic_class])
+    ]
 
 
 def moments(
     chain: Chain, gains: Mapping[int, tuple[Number, Number]], *, variance: bool
 ) -> tuple[Fraction, Fraction | None]:
-    """Of the sum of the gains, each of which has a mean and a mean square. Nothing may leak."""
+    """Returns the mean of the sum of all gains, and its variance if that is asked for.
+
+    `gains` gives the mean and the mean square of what each visit to a node gains. The chain must
+    not leak.
+    """
     rows, scale = chain.rows, common_denominator([g for both in gains.values() for g in both])
     whole = {i: (int(mean * scale), int(square * scale**2)) for i, (mean, square) in gains.items()}
     shares = _equations(chain, forwards=True).solved(_sources(chain))
@@ -144,7 +175,8 @@ def moments(
     if not variance:
         return mean, None
 
-    # A gain g, with t still to come from its node, itself included, adds E[g^2] + 2g(t - g).
+    # Let g be the mean gain of a node, and t the mean of all gains from that node on, including g.
+    # Each visit then adds E[gain^2] + 2g(t - g) to the mean square of the sum.
     sources = [whole[i][0] * rows[i][2] if i in whole else 0 for i in range(len(rows))]
     equations = _equations(chain, forwards=False)
     to_come = equations.solved([max(source, 0) for source in sources])
@@ -163,11 +195,11 @@ def moments(
 def visits_by_end(
     chain: Chain, *, variance: bool
 ) -> dict[int, tuple[Fraction, Fraction, Fraction | None]]:
-    """For each end: its chance, and the mean and variance of N among the walks that end there.
+    """Returns each end's probability, with the mean and variance of N for walks that end there.
 
-    N is the number of visits to states. A walk that is started again from each such visit
-    reaches its end N times. If those walks are started again in the same way, they reach it
-    N(N + 1)/2 times. So each further moment is one more solution of the same equations.
+    N is the number of visits to states. A walk that is started again from each such visit reaches
+    its end N times. If those walks are started again in the same way, they reach it N(N + 1)/2
+    times. So each further moment takes one more solution of the same equations.
     """
     equations, ends = _equations(chain, forwards=True), _ends(chain)
     sources, out_of = _sources(chain), chain.start.total
@@ -176,8 +208,10 @@ def visits_by_end(
         shares = equations.solved(sources)
         arrivals.append({end: Fraction(shares[end][0], shares[end][1] * out_of) for end in ends})
         visits = [
-            [(top * row[2], bottom)] if height == STATE else []
-            for (top, bottom), row, height in zip(shares, chain.rows, chain.heights, strict=True)
+            [(numerator * row[2], denominator)] if height == STATE else []
+            for (numerator, denominator), row, height in zip(
+                shares, chain.rows, chain.heights, strict=True
+            )
         ]
         sources, scale = over_one_denominator(visits)
         out_of *= scale
@@ -185,8 +219,8 @@ def visits_by_end(
     for end, chance in arrivals[0].items():
         tick()
         mean = arrivals[1][end] / chance
-        spread = 2 * arrivals[2][end] / chance - mean - mean**2 if variance else None
-        found[end] = chance, mean, spread
+        own_variance = 2 * arrivals[2][end] / chance - mean - mean**2 if variance else None
+        found[end] = chance, mean, own_variance
     return found
 
 

@@ -17,7 +17,10 @@ from oddsmith.maths.graphs import components
 from oddsmith.maths.odds import Odds
 
 Row: TypeAlias = "tuple[Sequence[int], Sequence[int], int]"
-"""The nodes that one moves to, their weights, and the total. What they lack is unresolved."""
+"""The moves of one node: their targets, their weights, and the total that those are out of.
+
+If the weights fall short of the total, the difference is unresolved.
+"""
 
 STATE, END = 0, -1
 """The heights of a state, where a step begins, and of an end.
@@ -26,10 +29,12 @@ The nodes within a step have positive heights, which fall from one node to the n
 that goes round an inner loop can rise again.
 """
 UNKNOWN: Row = (), (), 0
+"""The row of a node that has not been explored yet. It is recognised by identity."""
 NO_MOVES: Row = (), (), 1
 
 
 def merged_row(targets: Iterable[int], weights: Iterable[int], total: int) -> Row:
+    """Returns a row in which the moves to the same target are added together."""
     moves: dict[int, int] = {}
     for target, weight in zip(targets, weights, strict=True):
         moves[target] = moves[target] + weight if target in moves else weight
@@ -46,11 +51,15 @@ def reduced_row(targets: Iterable[int], weights: Iterable[int], total: int) -> R
 
 
 def leaks(row: Row) -> bool:
+    """Returns whether the row leaves some probability unresolved."""
     return sum(row[1]) != row[2]
 
 
 class Chain:
-    """`row_of` works out a node's moves, and adds the nodes that it meets."""
+    """A Markov chain, with a row and a height for each node that has been found so far.
+
+    `row_of` computes the moves of a node, and must `add` each new node that it meets.
+    """
 
     def __init__(self, row_of: Callable[[int], Row] = lambda node: NO_MOVES) -> None:
         self.start: Odds[int] = Odds({0: 1}, 1)
@@ -61,6 +70,7 @@ class Chain:
         self._components: list[list[int]] | None = None
 
     def add(self, height: int) -> int:
+        """Adds an unexplored node, and returns its id."""
         self.rows.append(NO_MOVES if height == END else UNKNOWN)
         self.heights.append(height)
         return len(self.rows) - 1
@@ -69,7 +79,7 @@ class Chain:
         self.start, self._components = start, None
 
     def with_rows(self, rows: list[Row], start: Odds[int]) -> Chain:
-        """A closed chain on the same nodes."""
+        """Returns a closed chain with the same nodes and heights, but other moves."""
         other = Chain()
         other.rows, other.heights, other.start = rows, self.heights, start
         other._explored = len(rows)
@@ -86,7 +96,7 @@ class Chain:
         return self.explore(0)
 
     def explore(self, moves: float = float("inf")) -> bool:
-        """Work out about so many new moves, nearest the start first. True if none is left."""
+        """Computes about `moves` new moves, breadth first. Returns whether the chain is closed."""
         rows, row_of = self.rows, self._row_of
         while (node := self._explored) < len(rows):
             if rows[node] is UNKNOWN:
@@ -99,9 +109,10 @@ class Chain:
         return True
 
     def explore_within(self, size: Callable[[int], int | None], horizon: int) -> bool:
-        """Explores the largest state first, until none is left or one is beyond the horizon.
+        """Explores the largest state first, and gives up if one is larger than `horizon`.
 
-        `size` gives None for a node that is not the head of a loop.
+        Returns whether the chain is closed. `size` gives the size of a node at the head of a loop,
+        and None for any other node.
         """
         heap: list[tuple[int, int]] = []
         node = self._explored
@@ -128,10 +139,11 @@ class Chain:
         return self._components
 
     def cycles(self) -> list[list[int]]:
+        """Returns the components that contain a cycle."""
         return [c for c in self.components() if len(c) > 1 or c[0] in self.rows[c[0]][0]]
 
     def trap(self) -> list[int]:
-        """Nodes that the chain can enter and never leave, if it has met any."""
+        """Returns a component that the chain can enter and never leave, or [] if none is known."""
         for members in self.cycles():
             inside, rows = set(members), map(self.rows.__getitem__, members)
             if all(inside.issuperset(row[0]) and not leaks(row) for row in rows):

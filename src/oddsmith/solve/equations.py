@@ -1,4 +1,10 @@
-"""Exact solutions of a Markov chain's equations: diagonal[i] x[i] = source[i] + sum(w x[j])."""
+"""Solves a Markov chain's linear equations exactly, one component at a time.
+
+Equation i is `diagonal[i] * x[i] = source[i] + sum(w * x[j])`, with integer coefficients. For
+example, 2 x0 = 1 + x1 and 2 x1 = x0 give x0 = 2/3 and x1 = 1/3. A large sparse component is solved
+by elimination, and any other by `lifting.py`. Each solution is put back into its equations before
+it is used.
+"""
 
 from __future__ import annotations
 
@@ -14,19 +20,33 @@ from oddsmith.solve.elimination import TooLarge, solve_linear
 from oddsmith.solve.lifting import lift
 
 Ratio = tuple[int, int]
-"""A numerator and a denominator, not reduced: a component's unknowns share one denominator."""
+"""A numerator and a denominator. It is not reduced, so that a component can share a denominator."""
 Inflow = Sequence[dict[int, int]]
 """For each unknown i, the weight w of every other unknown j in its equation."""
 Solution = tuple[list[int], int]
+"""The numerators of some unknowns, and their common denominator."""
 
 _SMALL_COMPONENT = 150
-_NARROW = 100
+"""A component with at most this many states is lifted, without a search for a sparse order.
+
+Lifting takes cubic time, but for small systems it beats arithmetic on fractions.
+"""
+_MOST_FILL_IN = 100
+"""Elimination is used only if no pivot changes more terms than this. Beyond that, lifting wins."""
 _LARGEST_DENSE = 4_000
-_MOVES_OF_A_THIN_STATE = 8
+"""The most states in a component that is lifted. A larger dense one raises `TooLarge`.
+
+A higher figure gives more exact answers, at a cubic cost in time.
+"""
+_MOST_TERMS_PER_SPARSE_ROW = 8
+"""If a component is too large to lift and has more terms per row than this, it is refused at once.
+
+That saves a search for a sparse order that would almost certainly fail.
+"""
 
 
 def over_one_denominator(rows: Sequence[Sequence[Ratio]]) -> Solution:
-    """The sum of each row, as numerators over a common denominator."""
+    """Returns the sum of each row of ratios, as numerators over one common denominator."""
     scales = dict.fromkeys([denominator for row in rows for _, denominator in row], 1)
     if len(scales) == 1:
         return [sum([numerator for numerator, _ in row]) for row in rows], next(iter(scales))
@@ -40,34 +60,48 @@ def over_one_denominator(rows: Sequence[Sequence[Ratio]]) -> Solution:
     sums = []
     for row in rows:
         tick()
-        alike: dict[int, int] = {}
+        by_denominator: dict[int, int] = {}
         for numerator, denominator in row:
-            alike[denominator] = alike.get(denominator, 0) + numerator
-        sums.append(sum([total * scales[denominator] for denominator, total in alike.items()]))
+            by_denominator[denominator] = by_denominator.get(denominator, 0) + numerator
+        sums.append(
+            sum([total * scales[denominator] for denominator, total in by_denominator.items()])
+        )
     return sums, common
 
 
 class Equations(NamedTuple):
+    """A chain's equations without their sources, so that they can be solved for several."""
+
     diagonal: Sequence[int]
     inflow: Inflow
     order: Sequence[list[int]]
-    """The components, each after those that it draws on."""
+    """The components, each after those that it depends on."""
     states: Sequence[bool]
-    """Which unknowns count towards a component's size. The others lie on no cycle of their own."""
+    """Whether each unknown is a state. Only states count towards the size of a component, since the
+    other nodes form no cycles among themselves.
+    """
 
     def solved(self, sources: Sequence[int]) -> list[Ratio]:
+        """Returns the value of each unknown. No source may be negative.
+
+        Raises `TooLarge` if an exact solution would take too long.
+        """
         diagonal, inflow, order, states = self
         sizes = [sum(map(states.__getitem__, members)) for members in order]
         for members, size in zip(order, sizes, strict=True):
             terms = sum([len(inflow[i]) for i in members]) if size > _LARGEST_DENSE else 0
-            if terms > _MOVES_OF_A_THIN_STATE * len(members):
+            if terms > _MOST_TERMS_PER_SPARSE_ROW * len(members):
                 raise TooLarge
         solved: list[Ratio] = [(0, 1)] * len(diagonal)
         bytes_taken = 0
         for members, size in zip(order, sizes, strict=True):
-            place = {member: index for index, member in enumerate(members)}
+            index_of = {member: index for index, member in enumerate(members)}
             arriving = [
-                [(w * solved[j][0], solved[j][1]) for j, w in inflow[i].items() if j not in place]
+                [
+                    (w * solved[j][0], solved[j][1])
+                    for j, w in inflow[i].items()
+                    if j not in index_of
+                ]
                 + ([(sources[i], 1)] if sources[i] else [])
                 for i in members
             ]
@@ -76,9 +110,11 @@ class Equations(NamedTuple):
                 denominator = diagonal[members[0]]
             else:
                 budget().activity = f"solving {size:,} recurring states"
-                inner = [{place[j]: w for j, w in inflow[i].items() if j in place} for i in members]
+                inner = [
+                    {index_of[j]: w for j, w in inflow[i].items() if j in index_of} for i in members
+                ]
                 own = [diagonal[i] for i in members]
-                numerators, denominator = _component(own, inner, numerators, size)
+                numerators, denominator = _solve_component(own, inner, numerators, size)
             denominator *= common
             check_bits(denominator.bit_length())
             check_bytes(bytes_taken := bytes_taken + len(members) * denominator.bit_length() // 4)
@@ -87,8 +123,11 @@ class Equations(NamedTuple):
         return solved
 
 
-def _component(diagonal: list[int], inflow: Inflow, sources: list[int], states: int) -> Solution:
-    order = narrow_order(inflow, _NARROW) if states > _SMALL_COMPONENT else None
+def _solve_component(
+    diagonal: list[int], inflow: Inflow, sources: list[int], states: int
+) -> Solution:
+    """Returns the checked solution of one component, which has this many `states`."""
+    order = narrow_order(inflow, _MOST_FILL_IN) if states > _SMALL_COMPONENT else None
     if not order and states > _LARGEST_DENSE:
         raise TooLarge
     if order:
@@ -113,7 +152,10 @@ def satisfies(diagonal: list[int], inflow: Inflow, sources: list[int], found: So
 def by_elimination(
     diagonal: list[int], inflow: Inflow, sources: list[int], order: list[int]
 ) -> Solution:
-    """Sparse elimination on fractions, for long thin components such as a walk along a track."""
+    """Solves a component by sparse elimination on fractions.
+
+    This suits long, thin components, such as a walk along a track.
+    """
     rows = [
         {j: Fraction(w, d) for j, w in row.items()} for d, row in zip(diagonal, inflow, strict=True)
     ]
@@ -124,13 +166,18 @@ def by_elimination(
 
 
 def by_lifting(diagonal: list[int], inflow: Inflow, sources: list[int]) -> Iterable[Solution]:
-    """Write every unknown in terms of a few that break all cycles, and lift those."""
+    """Yields candidate solutions of a component, which the caller must check.
+
+    A few unknowns, the breakers, lie on all the cycles. Every other unknown is written in terms of
+    them, which leaves a much smaller dense system for `lift`.
+    """
     breakers = cycle_breakers(inflow)
     broken = set(breakers)
     rest = [() if i in broken else row for i, row in enumerate(inflow)]
     order = [i for (i,) in components(rest) if i not in broken]
 
-    # An unknown times its `scale` is a constant plus whole multiples of the breakers.
+    # Each unknown times its `scale` is a constant plus whole multiples of the breakers. The sum of
+    # those `multiples` bounds each of them, and so gives the size of a slot in the packed `forms`.
     scale = [1] * len(diagonal)
     multiples = [1] * len(diagonal)
     constants = [0] * len(diagonal)
@@ -149,7 +196,7 @@ def by_lifting(diagonal: list[int], inflow: Inflow, sources: list[int]) -> Itera
 
     size = max(bound for _, _, bound in equations).bit_length() // 8 + 1
     check_bytes(len(diagonal) * len(breakers) * size + 100 * len(breakers) ** 2)
-    forms = {i: 1 << 8 * size * place for place, i in enumerate(breakers)}
+    forms = {i: 1 << 8 * size * index for index, i in enumerate(breakers)}
 
     def form(i: int) -> int:
         tick()

@@ -13,13 +13,14 @@ from typing import NamedTuple
 from oddsmith.limits import tick
 
 _NODES_BETWEEN_TICKS = 256
+"""How often a sweep checks the clock. Checking more often stops sooner, but slows the sweep."""
 
 
 class System(NamedTuple):
-    """One equation for each node, in terms of its `others`.
+    """A system with one equation for each node, in terms of the nodes in its `others`.
 
-    Where the node's side is 0, x = (constant + sum(weight * x[other])) / total. Where it is 1 or
-    -1, a player chooses, and x is the largest or the smallest x[other].
+    If the node's side is 0, x = (constant + sum(weight * x[other])) / total. If it is 1 or -1, a
+    player chooses, and x is the largest or the smallest x[other].
     """
 
     others: Sequence[Sequence[int]]

@@ -23,7 +23,7 @@ LONGEST_CYCLE = 12
 """The most nodes in a component that is inverted. The cost grows with the cube of this."""
 
 Division = tuple[Sequence[int], Sequence[int], int]
-"""Some nodes that are solved together, the nodes that they move to, and what they divide by."""
+"""A set of nodes that are solved together, the nodes that they move to, and their divisor."""
 _Shape = tuple[tuple[int, tuple[tuple[int, int], ...]], ...]
 """For each node of a component: its total, and the index and weight of each move inside."""
 
@@ -110,6 +110,7 @@ def _shape(members: list[int], rows: list[Row]) -> _Shape:
 
 
 def _inverse(shape: _Shape) -> _Inverse:
+    """Returns the inverse of a component of this shape, by Gaussian elimination."""
     # The key `size + i` stands for the weight that enters at node i.
     size = len(shape)
     rows: dict[int, Equation] = {i: {size + i: Fraction(1, shape[i][0])} for i in range(size)}

@@ -28,12 +28,13 @@ _EXACT_BITS_PER_BIT = 400
 """A walk that may round stays exact until its weights are this many times longer than the
 precision asked for. At the default tolerance that is about 5,000 digits."""
 _BYTES_PER_WEIGHT = 80
+"""The estimated overhead of a recorded weight. A higher figure stops the recording sooner."""
 _SPARE_BITS = 60
 """Rounded weights are this much finer than the precision, so that the losses stay negligible."""
 
 
 class EndlessStep(Exception):
-    """One step keeps going round an inner loop, which must be solved on its own instead."""
+    """Raised if a step keeps going round an inner loop, which must then be solved on its own."""
 
 
 class Moment(NamedTuple):
@@ -73,7 +74,7 @@ def walk(chain: Chain, start: Odds[int], *, may_round: bool = False) -> Iterator
 
 
 class Walks:
-    """The walks of one chain so far, so that a start that comes again is not walked again."""
+    """A cache of the walks on one chain, so that a repeated start is not walked again."""
 
     def __init__(self) -> None:
         self._walks: dict[Hashable, tuple[list[Moment], Iterator[Moment]]] = {}
@@ -115,6 +116,10 @@ def _step(chain: Chain, moving: Mass) -> tuple[Mass, Mass, int]:
 
 
 def _moved(chain: Chain, leaving: Mass, waiting: Mass) -> tuple[Mass, int]:
+    """Moves the `leaving` weight along its rows, and adds the `waiting` weight, which stays put.
+
+    Returns the new weights, and the factor by which their total grew.
+    """
     rows = list(map(chain.rows.__getitem__, leaving))
     if not (common := lcm(*{row[2] for row in rows})):  # some rows are still unknown
         rows = list(map(chain.row, leaving))
@@ -142,7 +147,10 @@ def _taken_out(mass: Mass, nodes: list[int]) -> Mass:
 
 
 class Tally:
-    """Adds up where the moments of a walk end. It `counts` their steps, or else ignores them."""
+    """Adds up the weight that ends at each node during a walk.
+
+    If `counts` is true, walks with different numbers of steps are kept apart.
+    """
 
     def __init__(self, *, counts: bool) -> None:
         self._counts, self._stops = counts, Mixer[Stop]()
@@ -160,7 +168,7 @@ class Tally:
                 self._stops.add((node, steps if self._counts else 0), ways, total)
 
     def follow(self, moments: Iterable[Moment], *, is_endless: bool) -> None:
-        """Adds every moment. An endless walk is left once what still moves is negligible."""
+        """Adds every moment. An endless walk is stopped when the moving weight is negligible."""
         attempt = precision()
         for moment in moments:
             self._add(moment.ended.items(), moment.steps, 1, moment.total)

@@ -1,4 +1,9 @@
-"""The odds of a game's result, when the first best option is always taken."""
+"""Computes the whole distribution of a game's result under best play, for `best(...)`.
+
+Solving a game gives only the mean. With the policy fixed the game is a Markov chain, and pairing
+each node with the rewards earned so far gives a chain whose ends are the results. Where options are
+tied, the first is taken.
+"""
 
 from __future__ import annotations
 
@@ -18,12 +23,15 @@ from oddsmith.solve.games.game import Game
 from oddsmith.solve.walks import Tally, walk
 
 _BYTES_PER_NODE = 400
+"""The estimated size of a node. A higher figure reaches the memory limit sooner."""
 _NODES_PER_STATE = 4
+"""The nodes allowed for each unit of the limit `states`, since a step passes several nodes."""
 _Earned: TypeAlias = "Amount | None"
-"""The sum of the rewards so far. With none, a truth at the end stays a truth."""
+"""The sum of the rewards so far. It starts as None, not 0, so that a lone truth stays a truth."""
 
 
 def odds_of(game: Game) -> Amount | Odds[Amount]:
+    """Returns the odds of the game's result, or the result itself if it is certain."""
     board, played = game.board, game.under_best_play
     earnings = _Earnings(played, game)
     if any(node in board.rewards for members in played.cycles() for node in members):
@@ -37,7 +45,7 @@ def _plus(earned: _Earned, amount: Amount) -> Amount:
 
 
 class _Earnings:
-    """A chain whose nodes are those of the play, each with what has been earned before it."""
+    """Builds a chain whose nodes pair a node of the game with what was earned before it."""
 
     def __init__(self, played: Chain, game: Game) -> None:
         self._played, self._rewards = played, game.board.rewards
@@ -46,10 +54,10 @@ class _Earnings:
         self._nodes: dict[tuple[int, _Earned], int] = {}
         self._node(0, None)
 
-    def _node(self, place: int, earned: _Earned) -> int:
-        if (node := self._nodes.get((place, earned))) is None:
-            node = self._nodes[place, earned] = self.chain.add(self._played.heights[place])
-            self._keys.append((place, earned))
+    def _node(self, game_node: int, earned: _Earned) -> int:
+        if (node := self._nodes.get((game_node, earned))) is None:
+            node = self._nodes[game_node, earned] = self.chain.add(self._played.heights[game_node])
+            self._keys.append((game_node, earned))
             if not node % 256:
                 check_bytes(node * _BYTES_PER_NODE)
                 if node > _NODES_PER_STATE * budget().limits.states:
@@ -57,20 +65,26 @@ class _Earnings:
         return node
 
     def _row_of(self, node: int) -> Row:
-        place, earned = self._keys[node]
-        targets, weights, total = self._played.rows[place]
-        if place not in self._rewards:
+        game_node, earned = self._keys[node]
+        targets, weights, total = self._played.rows[game_node]
+        if game_node not in self._rewards:
             return [self._node(target, earned) for target in targets], weights, total
-        reward = self._rewards[place]
+        reward = self._rewards[game_node]
         nodes = [self._node(targets[0], _plus(earned, amount)) for amount in reward.weights]
         return merged_row(nodes, reward.weights.values(), reward.total)
 
     def result(self, end: int) -> Odds[Amount]:
-        place, earned = self._keys[end]
-        return self._rewards[place].then(lambda amount: _plus(earned, amount))
+        """Returns the odds of the game's result at this end, including the end's own reward."""
+        game_node, earned = self._keys[end]
+        return self._rewards[game_node].then(lambda amount: _plus(earned, amount))
 
     def walked(self) -> Odds[Amount]:
-        """For rewards that can be earned without end. What is left is a tail with exact moments."""
+        """Returns the odds of the result when rewards lie on a cycle, so that the chain is
+        infinite.
+
+        The chain is walked until the rest is negligible. Where possible, that rest becomes a tail
+        with exact moments.
+        """
         ends = Tally(counts=False)
         ends.follow(walk(self.chain, self.chain.start), is_endless=True)
         odds: Odds[Amount] = ends.odds().then(lambda stop: self.result(stop[0]))
@@ -81,6 +95,10 @@ class _Earnings:
         return odds
 
     def _tail(self, listed: Odds[Amount], earned: list[Amount]) -> Tail:
+        """Returns the tail for the plays that are still going, which have `earned` these amounts.
+
+        It has a lower bound only if no reward on the way is negative, and likewise an upper bound.
+        """
         played = self._played
         reached = [n for members in played.components() for n in members if n in self._rewards]
         rewards = {node: merged(self._rewards[node].weights.items()) for node in reached}

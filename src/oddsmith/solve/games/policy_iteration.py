@@ -1,4 +1,12 @@
-"""Solves a game exactly. Bounds rule out most options, and policy iteration settles the rest."""
+"""Solves a game exactly. Bounds rule out most options, and policy iteration decides the rest.
+
+Policy iteration fixes one option at each choice, and computes the exact values of that policy. It
+then switches to any options that are better under those values, and repeats until none is.
+
+For example, a player may keep a d6 or pay 1 to roll it again. Always keeping is worth 7/2, so
+rolling again is worth 5/2, and the policy switches on a 1 or a 2. The new policy is worth 4. Then
+rolling again is worth 3, which beats no other face, so this policy is the best.
+"""
 
 from __future__ import annotations
 
@@ -16,29 +24,36 @@ from oddsmith.solve.games.simplex import Equilibrium, equilibrium
 
 
 class Solver:
-    """`secrets` has the width of each node whose moves are a matrix. Once that is solved, the
-    arena has it as an end.
+    """Finds the exact values and the best options of an arena.
+
+    All nodes are bounded first. Exact values are computed when `values` asks for them.
     """
 
     def __init__(self, arena: Arena, secrets: Mapping[int, int]) -> None:
+        """Bounds every node, component by component from the ends backwards.
+
+        `secrets` gives the number of columns of each node whose moves form a matrix. Such a node is
+        solved at once, and is then changed in the arena to an end that gains its value.
+        """
         self.arena = arena
         self.mixes: dict[int, Equilibrium] = {}
         self.policy: dict[int, int] = {}
-        """For each choice that has been settled, the place of the first best option."""
+        """For each choice that has been decided, the index of the first best option."""
         self._bounds = Bounds(arena)
         self._unbounded: set[int] = set()
         self._can_stall = False
-        # Only the side that gains from long play can want a cycle, so the other one answers it.
+        # The follower is the side that gains from rewards on the way, so only it can want a cycle.
+        # It always finds its best reply before the leader's policy is improved.
         self._leader = -1 if any(g < 0 for i, g in arena.gains.items() if arena.moves[i]) else 1
         budget().activity = f"solving a game of {len(arena.moves):,} positions"
         finishing = [0] * len(arena.moves)
-        self._order = [0] * len(arena.moves)
-        """For each node, the place of its component: after all that it leads to."""
+        self._component_of = [0] * len(arena.moves)
+        """The index of each node's component. A component comes after all that it leads to."""
         self._cyclic: set[int] = set()
         acyclic: list[int] = []
-        for place, members in enumerate(components(arena.moves, finishing)):
+        for index, members in enumerate(components(arena.moves, finishing)):
             for node in members:
-                self._order[node] = place
+                self._component_of[node] = index
             is_alone = len(members) == 1 and node not in arena.moves[node]
             if is_alone and node not in secrets:
                 acyclic.append(node)
@@ -46,7 +61,7 @@ class Solver:
             self._bounds.extend(acyclic)
             acyclic = []
             if is_alone:
-                self._mix(node, secrets[node])
+                self._solve_secret(node, secrets[node])
             elif recurring := [member for member in members if member in secrets]:
                 raise RecurringSecret(min(recurring))
             else:
@@ -54,7 +69,8 @@ class Solver:
                 self._bound_cycles(sorted(members, key=finishing.__getitem__))
         self._bounds.extend(acyclic)
 
-    def _mix(self, node: int, width: int) -> None:
+    def _solve_secret(self, node: int, width: int) -> None:
+        """Solves the matrix game at a secret choice, and turns the node into an end."""
         moves, _, sides, gains = self.arena
         cells = [sides[node] * value for value in self.values(moves[node])]
         self.mixes[node] = equilibrium([cells[i : i + width] for i in range(0, len(cells), width)])
@@ -63,6 +79,10 @@ class Solver:
         self._bounds.set({node: value})
 
     def _bound_cycles(self, nodes: list[int]) -> None:
+        """Bounds the nodes of a component with cycles, or failing that solves them exactly.
+
+        Raises `Endless` if play cannot leave the component, or if best options could stay in it.
+        """
         moves, waiting, guessed = self.arena.moves, set(nodes), set[int]()
         stalls = stalling(self.arena, nodes, moves.__getitem__)
         if stalls and all(waiting.issuperset(moves[node]) for node in nodes):
@@ -84,40 +104,47 @@ class Solver:
                 raise Endless(tied, by_choice=True)
 
     def values(self, roots: Sequence[int]) -> list[Fraction]:
-        """Also settles the policy wherever best play can lead from them."""
+        """Returns the exact value of each root.
+
+        This also fills in `policy` for every choice that best play can reach from the roots.
+        """
         moves, sides = self.arena.moves, self.arena.sides
         reached, options = self._contenders(roots)
-        reached.sort(key=self._order.__getitem__)
-        groups = [list(group) for _, group in groupby(reached, self._order.__getitem__)]
-        open_choices = {n: places for n, places in options.items() if len(places) > 1}
-        in_cycles = {n: places for n, places in open_choices.items() if n in self._cyclic}
-        compared = [moves[node][place] for node, places in in_cycles.items() for place in places]
-        policy = {node: places[0] for node, places in options.items()}
-        outside = {n: places for n, places in open_choices.items() if n not in in_cycles}
-        free: Callable[[int], bool] = in_cycles.__contains__
+        reached.sort(key=self._component_of.__getitem__)
+        groups = [list(group) for _, group in groupby(reached, self._component_of.__getitem__)]
+        open_choices = {n: candidates for n, candidates in options.items() if len(candidates) > 1}
+        in_cycles = {n: candidates for n, candidates in open_choices.items() if n in self._cyclic}
+        compared = [
+            moves[node][option] for node, candidates in in_cycles.items() for option in candidates
+        ]
+        policy = {node: candidates[0] for node, candidates in options.items()}
+        off_cycles = {n: candidates for n, candidates in open_choices.items() if n not in in_cycles}
+        may_change: Callable[[int], bool] = in_cycles.__contains__
         while True:
             if in_cycles and self._can_stall:
-                self._make_it_end(policy, reached, options, free)
-            values, denominator = evaluate(self.arena, groups, policy, outside, {*roots, *compared})
+                self._make_it_end(policy, reached, options, may_change)
+            values, denominator = evaluate(
+                self.arena, groups, policy, off_cycles, {*roots, *compared}
+            )
             better: dict[int, dict[int, int]] = {1: {}, -1: {}}
-            first = {}
-            for node, places in in_cycles.items():
+            first_best = {}
+            for node, candidates in in_cycles.items():
                 tick()
-                worth = {place: sides[node] * values[moves[node][place]] for place in places}
-                first[node] = max(places, key=worth.__getitem__)
-                if worth[first[node]] > worth[policy[node]]:
-                    better[sides[node]][node] = first[node]
+                worth = {option: sides[node] * values[moves[node][option]] for option in candidates}
+                first_best[node] = max(candidates, key=worth.__getitem__)
+                if worth[first_best[node]] > worth[policy[node]]:
+                    better[sides[node]][node] = first_best[node]
             if not better[1] and not better[-1]:
-                self.policy |= policy | first
+                self.policy |= policy | first_best
                 return [Fraction(values[root], denominator) for root in roots]
             policy |= better[-self._leader] or better[self._leader]
-            free = self._is_the_followers
+            may_change = self._belongs_to_follower
 
-    def _is_the_followers(self, node: int) -> bool:
+    def _belongs_to_follower(self, node: int) -> bool:
         return self.arena.sides[node] == -self._leader
 
     def _contenders(self, roots: Sequence[int]) -> tuple[list[int], dict[int, list[int]]]:
-        """The nodes that options which may be best can reach, and those options."""
+        """Returns the nodes that can be reached by options that may be best, and those options."""
         reached = list(dict.fromkeys(roots))
         seen, options, (moves, _, sides, _) = set(reached), {}, self.arena
         for node in reached:
@@ -126,12 +153,12 @@ class Solver:
             targets = moves[node]
             if sides[node]:
                 if node in self.policy:
-                    places = [self.policy[node]]
+                    candidates = [self.policy[node]]
                 elif node in self._unbounded:
-                    places = list(range(len(targets)))
+                    candidates = list(range(len(targets)))
                 else:
-                    places = self._bounds.contenders(node)
-                options[node], targets = places, [targets[place] for place in places]
+                    candidates = self._bounds.contenders(node)
+                options[node], targets = candidates, [targets[option] for option in candidates]
             for target in targets:
                 if target not in seen:
                     seen.add(target)
@@ -143,30 +170,34 @@ class Solver:
         policy: dict[int, int],
         nodes: list[int],
         options: dict[int, list[int]],
-        free: Callable[[int], bool],
+        may_change: Callable[[int], bool],
     ) -> None:
-        """Change `free` choices, where that is needed, so that play can end from every node."""
+        """Changes the policy, where necessary, so that play can end from every node.
+
+        A policy that stalls has no values to compare. The search goes backwards from the ends, and
+        changes only choices for which `may_change` is true. Raises `Endless` if that is not enough.
+        """
         moves = self.arena.moves
-        users: dict[int, list[tuple[int, int]]] = {node: [] for node in nodes}
+        predecessors: dict[int, list[tuple[int, int]]] = {node: [] for node in nodes}
         for node in nodes:
             tick()
-            for place in options.get(node) or range(len(moves[node])):
-                users[moves[node][place]].append((node, place))
+            for option in options.get(node) or range(len(moves[node])):
+                predecessors[moves[node][option]].append((node, option))
         waiting = [node for node in nodes if not moves[node]]
         ending, detours = set(waiting), list[tuple[int, int]]()
         while waiting or detours:
             if not waiting:
-                node, place = detours.pop()
+                node, option = detours.pop()
                 if node not in ending:
-                    policy[node], waiting = place, [node]
+                    policy[node], waiting = option, [node]
                     ending.add(node)
                 continue
             tick()
-            for node, place in users[waiting.pop()]:
-                if node not in ending and policy.get(node, place) == place:
+            for node, option in predecessors[waiting.pop()]:
+                if node not in ending and policy.get(node, option) == option:
                     ending.add(node)
                     waiting.append(node)
-                elif node not in ending and free(node):
-                    detours.append((node, place))
+                elif node not in ending and may_change(node):
+                    detours.append((node, option))
         if stuck := [node for node in nodes if node not in ending]:
             raise Endless(stuck, by_choice=True)

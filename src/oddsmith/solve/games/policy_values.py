@@ -1,4 +1,9 @@
-"""The exact values of a game's nodes, once every choice on a cycle is fixed."""
+"""Computes the exact values of a game's nodes under a policy, for `policy_iteration.py`.
+
+Each node gets a formula in terms of other nodes. Cycles are removed by elimination, so that x = (x
++ y + z) / 3 becomes x = (y + z) / 2. The formulas are then evaluated from the ends backwards, in
+integers over one common denominator, as in `solve/one_pass.py`.
+"""
 
 from __future__ import annotations
 
@@ -14,9 +19,14 @@ from oddsmith.solve.games.arena import Arena
 from oddsmith.solve.one_pass import common_denominator
 
 _Formula = tuple[Sequence[int], Sequence[int], int]
-"""Other nodes, their whole factors, and what the sum is divided by. A choice has no factors."""
-_BATCH = 256
+"""A node's value as (other nodes, their integer factors, the divisor of the sum).
+
+An open choice has no factors, and takes the best of the other nodes.
+"""
+_NODES_BETWEEN_CHECKS = 256
+"""How often the limits are checked. Checking more often stops sooner, but costs time."""
 _SHORT_BITS = 2**28
+"""If all the values together take more bits than this, time is spent on freeing them early."""
 
 
 def evaluate(
@@ -26,16 +36,17 @@ def evaluate(
     open_choices: Mapping[int, Sequence[int]],
     wanted: set[int],
 ) -> tuple[dict[int, int], int]:
-    """The `wanted` values, as numerators over one denominator. Play must end under the policy.
+    """Returns the values of at least the `wanted` nodes as numerators, and their denominator.
 
-    The groups are components, each after those that it leads to. Each of the `open_choices` is on
-    no cycle, and the policy is given the first best of its places.
+    Play must end under the policy. `groups` are the components, each after those that it leads to.
+    `open_choices` gives the candidate options of choices that are on no cycle. Those are decided
+    here, and `policy` is updated with the first best option of each.
     """
     moves, weights, sides, gains = arena
 
     def formula(node: int) -> _Formula:
         if node in open_choices:
-            return [moves[node][place] for place in open_choices[node]], (), 1
+            return [moves[node][option] for option in open_choices[node]], (), 1
         if sides[node]:
             return (moves[node][policy[node]],), (1,), 1
         if node in gains:
@@ -46,24 +57,24 @@ def evaluate(
     formulas: dict[int, _Formula] = {}
     entries = set(wanted)
     for count, members in enumerate(reversed(groups)):
-        if not count % _BATCH:
+        if not count % _NODES_BETWEEN_CHECKS:
             tick()
-        own = {node: formula(node) for node in members}
+        of_group = {node: formula(node) for node in members}
         if len(members) > 1 or members[0] in moves[members[0]]:
-            own = dict(reversed(_acyclic(own, entries).items()))
-        formulas.update(own)
-        for others, _, _ in own.values():
+            of_group = dict(reversed(_acyclic(of_group, entries).items()))
+        formulas.update(of_group)
+        for others, _, _ in of_group.values():
             entries.update(others)
     ordered = list(reversed(formulas.items()))
 
     divisions = (((node,), others, total) for node, (others, _, total) in ordered)
     denominator, last_use = common_denominator(divisions), None
     values, bits = {CONSTANT: denominator}, denominator.bit_length()
-    if bits * len(ordered) > _SHORT_BITS:  # then each value is freed when it has been used
+    if bits * len(ordered) > _SHORT_BITS:  # free each value after its last use
         last_use = {other: node for node, (others, _, _) in ordered for other in others}
     at = values.__getitem__
     for count, (node, (others, factors, total)) in enumerate(ordered):
-        if last_use or not count % _BATCH:
+        if last_use or not count % _NODES_BETWEEN_CHECKS:
             check_bytes(len(values) * bits // 8)
         if not factors:
             worth = list(map(at, others))
@@ -80,20 +91,31 @@ def evaluate(
 
 
 def _acyclic(formulas: dict[int, _Formula], entries: set[int]) -> dict[int, _Formula]:
-    """Those of a component, in order, with the cycles that the policy leaves in it solved."""
+    """Returns a component's formulas without cycles, each after those that it refers to.
+
+    `entries` are the nodes whose values are needed from outside. Other nodes on a cycle may be left
+    out.
+    """
     nodes = list(formulas)
-    places = {node: place for place, node in enumerate(nodes)}
-    graph = [[places[o] for o in others if o in places] for others, _, _ in formulas.values()]
+    index_of = {node: index for index, node in enumerate(nodes)}
+    graph = [[index_of[o] for o in others if o in index_of] for others, _, _ in formulas.values()]
     finishing, found = [0] * len(nodes), dict[int, _Formula]()
     order = components(graph, finishing)
-    home = {place: number for number, members in enumerate(order) for place in members}
-    entered = {nodes[j] for i, targets in enumerate(graph) for j in targets if home[j] != home[i]}
+    component_of = {
+        index: component for component, members in enumerate(order) for index in members
+    }
+    entered = {
+        nodes[j]
+        for i, targets in enumerate(graph)
+        for j in targets
+        if component_of[j] != component_of[i]
+    }
     entered.update(entries.intersection(nodes))
     for members in order:
         if len(members) == 1 and members[0] not in graph[members[0]]:
             found[nodes[members[0]]] = formulas[nodes[members[0]]]
             continue
-        # Short rows go first among the entries, which keeps the other rows short.
+        # Eliminate the entries last, and those with short rows first, to keep the other rows short.
         members.sort(
             key=lambda i: (1, len(graph[i])) if nodes[i] in entered else (0, -finishing[i])
         )
@@ -102,7 +124,7 @@ def _acyclic(formulas: dict[int, _Formula], entries: set[int]) -> dict[int, _For
 
 
 def _without_cycles(given: dict[int, _Formula], entries: set[int]) -> dict[int, _Formula]:
-    """The formulas of a component's entries in terms of what lies beyond it, by elimination."""
+    """Returns formulas for a component's entries that refer only to nodes outside it."""
     rows: dict[int, Equation] = {
         i: {j: Fraction(factor, total) for j, factor in zip(others, factors, strict=False)}
         for i, (others, factors, total) in given.items()

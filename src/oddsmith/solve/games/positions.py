@@ -1,4 +1,7 @@
-"""What best play needs to know of a game's graph."""
+"""The interface between a game's graph and the code that solves and shows it.
+
+`exact/game_graphs.py` implements `Board`, so that this folder need not know how games are compiled.
+"""
 
 from __future__ import annotations
 
@@ -22,33 +25,36 @@ class Showing(IntEnum):
     POSITIONS = 1
     """A strategy shows the names at each choice."""
     STORY = 2
-    """A story also tells each roll as the text has it."""
+    """A story also shows each roll as it is written in the program."""
 
 
 class Move(Enum):
-    """What kind of choice, or of roll, a position is."""
+    """The kind of choice or roll that is made at a position."""
 
     PLAIN = auto()
     SECRET = auto()
-    """Its options are pairs, row by row."""
+    """A secret choice. Its options are all pairs of the two sides' picks, row by row."""
     REROLL = auto()
-    """Its options are the faces to roll again, or it is the roll of one of those dice."""
+    """A `reroll any`: either the choice of faces to roll again, or the roll of one such die."""
 
 
 class Position(NamedTuple):
+    """Describes one choice or roll of a game, for a strategy, a story or an error message."""
+
     span: Span
     names: dict[str, Operand]
-    """What can still be read from here, from the outermost name to the innermost."""
+    """The variables that can still be read from here, from the outermost to the innermost."""
     opposed: bool
+    """Whether the choice is the opponent's."""
     values: Operands
     """The options of a choice, or the outcomes of a roll."""
     weights: Sequence[int]
-    """Those of a roll."""
+    """The weight of each outcome of a roll. Empty for a choice."""
     move: Move
     listing: Collection[str]
-    """The names that are only its list of options."""
+    """The names that only hold the choice's list of options, and so need no column in a table."""
     sources: Collection[str]
-    """Those that nothing reads later, from which the options were made."""
+    """The names from which the options were made, and which nothing reads afterwards."""
 
     def __str__(self) -> str:
         names = ", ".join(f"{name} = {shown(value)}" for name, value in self.names.items())
@@ -56,13 +62,15 @@ class Position(NamedTuple):
 
 
 class Board(Protocol):
+    """The fully explored graph of a game. Play starts at node 0."""
+
     @property
     def chain(self) -> Chain:
-        """It is closed. The row of a choice has no weights."""
+        """The nodes and their moves, as a closed chain. The row of a choice has no weights."""
 
     @property
     def sides(self) -> Sequence[int]:
-        """At each node: 1 if the player chooses, -1 if the other side does, and otherwise 0."""
+        """For each node, 1 if the player chooses, -1 if the opponent does, and otherwise 0."""
 
     @property
     def secrets(self) -> Mapping[int, int]:
@@ -70,14 +78,15 @@ class Board(Protocol):
 
     @property
     def rewards(self) -> Mapping[int, Odds[Amount]]:
-        """What each end, and some other nodes, add to the result."""
+        """The odds of the amount that a node adds to the result. Every end has one."""
 
     def position(self, node: int) -> Position: ...
 
     def following(self, node: int, place: int) -> int:
-        """Where the value at this place of a position leads."""
+        """Returns the node that follows when the position's value at index `place` is rolled."""
 
 
 def open_ended(span: Span | None = None) -> EvaluationError:
+    """Returns the error for a game with an endless roll in it, which cannot be solved exactly."""
     hint = "Bound it, with `depth N`, `limit N` or a cap such as `min(..., N)`."
     return EvaluationError("best play must be exact, and this has no last outcome", span, hint)

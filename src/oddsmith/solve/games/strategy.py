@@ -1,4 +1,7 @@
-"""What best play does: the option that it takes at each position that it can reach."""
+"""Lists what best play does at each position that it can reach.
+
+`report/strategy.py` lays these decisions out as tables, and gives them to users of the library.
+"""
 
 from __future__ import annotations
 
@@ -23,39 +26,43 @@ from oddsmith.source import Span
 
 
 class Advice(NamedTuple):
-    """What a table needs to know of a decision."""
+    """The details of a decision that only the layout of a strategy table needs."""
 
     columns: dict[str, Value]
     sources: frozenset[str]
-    """The columns that nothing reads later."""
+    """The columns from which the options were made, and which nothing reads afterwards."""
     move: Move
     options: int
+    """The number of options."""
 
 
 @dataclass(frozen=True)
 class Decision:
+    """The best play at one position of a game."""
+
     position: dict[str, Value]
     """Every name that play can still read, or that the options were made from, with its value."""
     option: Value
-    """Of a mix, the likeliest."""
+    """The best option. If best play mixes several, this is the likeliest."""
     _values: Callable[[], dict[Value, Fraction]] = field(compare=False, repr=False)
     mix: dict[Value, Fraction] = field(default_factory=dict, repr=False)
     """The chance with which each option is taken. Only a secret choice can have several."""
     visits: float = field(default=1.0, compare=False, repr=False)
-    """About how often best play is here, in one roll of the output."""
+    """The approximate number of times that best play comes here in one roll of the output."""
     advice: Advice | None = field(default=None, compare=False, repr=False)
 
     @property
     def values(self) -> dict[Value, Fraction]:
-        """For each option: the game's exact mean if it is taken, and best play follows.
+        """The game's exact mean for each option, if that option is taken and best play follows.
 
-        What is only added to the result, as a loop's `steps` are, is counted from here on.
+        Amounts that are only added to the result, such as a loop's `steps`, are counted from this
+        position on.
         """
         return self._values()
 
 
 class Choice(NamedTuple):
-    """One place to choose, as one side plays it in one game of the output `label`."""
+    """All the decisions of one side at one `choose` in a game of the output `label`."""
 
     label: str
     span: Span
@@ -64,20 +71,25 @@ class Choice(NamedTuple):
 
 
 def choices(label: str, games: Iterable[Game]) -> list[Choice]:
-    """A game is solved once for each value of the rolls that it holds. Those share their tables."""
+    """Returns the decisions of the games, grouped by the choice in the program and by side.
+
+    A game that reads an earlier roll is solved once for each value of that roll. Those copies share
+    their tables.
+    """
     found: dict[tuple[Span, int, Span, bool], list[Decision]] = {}
     for game in games:
         visits = game.visits()
         for node in _reached(game.under_best_play):
             if game.board.sides[node]:
-                position, often = game.board.position(node), visits[node] * game.weight
+                position, times = game.board.position(node), visits[node] * game.weight
                 for side in range(2 if position.move is Move.SECRET else 1):
                     key = game.span, game.aim, position.span, position.opposed != bool(side)
-                    found.setdefault(key, []).append(_decision(game, node, position, side, often))
+                    found.setdefault(key, []).append(_decision(game, node, position, side, times))
     return [Choice(label, key[2], key[3], tuple(each)) for key, each in found.items()]
 
 
 def _reached(chain: Chain) -> Iterator[int]:
+    """Yields the nodes that can be reached from the start, breadth first."""
     nodes, seen = [0], {0}
     for node in nodes:
         tick()
@@ -87,7 +99,10 @@ def _reached(chain: Chain) -> Iterator[int]:
 
 
 def _decision(game: Game, node: int, position: Position, side: int, visits: float) -> Decision:
-    """At a secret choice, `side` is 0 for whoever picks from the first list, and otherwise 1."""
+    """Returns the decision that best play makes at a node.
+
+    At a secret choice, `side` is 0 for whoever picks from the first list, and 1 for the other.
+    """
     options = _options(position, side)
     if position.move is Move.SECRET:
         weights = _mixes(game, node)[side]
@@ -125,7 +140,7 @@ def _plain(value: Operand) -> Value:
 
 
 def _values(game: Game, node: int, side: int, limits: Limits) -> dict[Value, Fraction]:
-    """A secret option is played against the other side's mix."""
+    """Returns the value of each option. A secret option is played against the other side's mix."""
     with within(limits):
         position = game.board.position(node)
         values = game.solver.values(game.board.chain.rows[node][0])
