@@ -1,1 +1,20 @@
-"""Rules that make the IR quicker to work out, and never change its odds."""
+"""Rules that turn IR into other IR which has the same odds and is faster to evaluate.
+
+Read `rules.py` first. It lists the rules and their order, and `engine.py` applies them.
+
+- `lets.py`, `loops.py` and `comprehensions.py` have small rules that each look at one node.
+  `pool_operations.py` has the operations that the rules for comprehensions introduce.
+- `totals.py`, `lumps.py` and `peels.py` follow dice through the whole program, and forget
+  whatever nothing can observe about them.
+- `choices.py` is not an optimisation. It turns some forms into recursion for `graph/lowering.py`.
+
+The examples are written in the dice language, with operations that it lacks in capitals. Run a
+program with `--explain` to see which rules fire. The names shown there are those of the functions.
+
+A rule must not introduce an error. If it evaluates something early, `attempted` stores any error,
+and `forced` raises it only if the original expression is reached. An operation that cannot be sure
+raises `DoubtfulError`, and the program is then run again as it was written.
+
+To settle a pool is to replace it with its total. A recipe is a closure, and a question is a
+function of a pool's faces.
+"""

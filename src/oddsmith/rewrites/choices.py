@@ -1,4 +1,14 @@
-"""Turns comprehensions and clauses that have a choice in them into tail recursion."""
+"""Turns comprehensions and clauses that contain a choice into tail recursion.
+
+The graph of a game has instructions for calls, but none for comprehensions, `N of`, `score` or
+`given`. So `graph/lowering.py` asks for these forms to be rewritten. In outline:
+
+    before    [choose([x, -x]) for x in xs]
+    after     def f(left, so_far) =
+                if left is empty then so_far
+                else f(REST(left), join(so_far, [{ let x = left[0]; choose([x, -x]) }]))
+              f(xs, [])
+"""
 
 from __future__ import annotations
 
@@ -37,7 +47,7 @@ from oddsmith.source import Span
 
 
 def as_recursion(node: Node) -> Node | None:
-    """For a node that chooses. None unless it has a choice that is made again and again."""
+    """Returns a node that contains a choice as recursion, or None if it repeats no choice."""
     if isinstance(node, Each):
         return _each(node)
     if not isinstance(node, Apply):
@@ -54,10 +64,15 @@ def as_recursion(node: Node) -> Node | None:
     return _until_accepted(recipes[0]) if node.operation is ops.GIVEN else None
 
 
-_Again = Callable[..., Node]
+_Recurse = Callable[..., Node]
+"""Takes the nodes of the arguments, and returns a recursive call."""
 
 
-def _recursion(span: Span, start: dict[Variable, Node], body: Callable[[_Again], Node]) -> Node:
+def _recursion(span: Span, start: dict[Variable, Node], body: Callable[[_Recurse], Node]) -> Node:
+    """Returns a call of a new recursive procedure.
+
+    `start` has its parameters and first arguments.
+    """
     procedure = Procedure("", tuple(start))
     procedure.recursive = True
     procedure.body = body(lambda *arguments: Call(span, procedure, arguments))
@@ -66,37 +81,44 @@ def _recursion(span: Span, start: dict[Variable, Node], body: Callable[[_Again],
 
 
 def _pure(span: Span, function: Callable[..., Result], *parts: Node) -> Node:
+    """Returns a node that applies a Python function, which must roll no dice, to the parts."""
     return Apply(span, Operation("", function), *parts)
 
 
-def _through(
+def _fold_list(
     span: Span,
     items: Node,
     first: Value,
     finish: Callable[[Node], Node],
     step: Callable[[Node, Node], Node],
 ) -> Node:
-    """A fold over a list. `step` gives the new result, from the one so far and an item."""
-    left, so_far = Variable("left"), Variable("so far")
+    """Returns a recursion that folds a list from the left, starting with the value `first`.
 
-    def body(again: _Again) -> Node:
+    `step` builds the next result from the result so far and an item. `finish` builds the final
+    result from the last one.
+    """
+    remaining, so_far = Variable("left"), Variable("so far")
+
+    def body(recurse: _Recurse) -> Node:
         following = Variable("so far")
-        item = _pure(span, lambda items: items[0], Read(span, left))
-        onward = again(
-            _pure(span, lambda items: items[1:], Read(span, left)), Read(span, following)
+        item = _pure(span, lambda items: items[0], Read(span, remaining))
+        onward = recurse(
+            _pure(span, lambda items: items[1:], Read(span, remaining)), Read(span, following)
         )
         turn = Block(span, [(Pattern((following,)), step(Read(span, so_far), item))], onward)
-        is_done = _pure(span, lambda items: TRUTHS[not items], Read(span, left))
+        is_done = _pure(span, lambda items: TRUTHS[not items], Read(span, remaining))
         return Branch(span, [is_done, turn, finish(Read(span, so_far))])
 
-    return _recursion(span, {left: items, so_far: Constant(span, first)}, body)
+    return _recursion(span, {remaining: items, so_far: Constant(span, first)}, body)
 
 
 def _in_any_order(*lists: Values) -> Values:
+    """Joins the lists and sorts the result, so that positions that differ only in order merge."""
     return as_list(in_order([item for items in lists for item in items]))
 
 
 def _each(node: Each, *, in_any_order: bool = False) -> Node:
+    """Returns a comprehension as a fold that appends the result for each item that passes."""
     span, (items, condition, body) = node.span, node.parts
     join = Operation("", _in_any_order) if in_any_order else ops.JOIN_LISTS
 
@@ -106,20 +128,22 @@ def _each(node: Each, *, in_any_order: bool = False) -> Node:
             span, [(node.pattern, item)], Branch(span, [condition, copied(so_far), longer])
         )
 
-    return _through(span, items, (), lambda gathered: gathered, step)
+    return _fold_list(span, items, (), lambda gathered: gathered, step)
 
 
 def _copies(node: Apply, mechanic: Node) -> Node:
+    """Returns `N of X` as a fold that evaluates X once for each number from 1 to N."""
     span = node.span
     turns = Apply(span, ops.RANGE, Constant(span, 1), _pure(span, listed, node.parts[0]))
 
     def step(so_far: Node, _: Node) -> Node:
         return _pure(span, _in_any_order, so_far, Apply(span, ops.LIST, mechanic))
 
-    return _through(span, turns, (), lambda faces: Apply(span, ops.AS_POOL, faces), step)
+    return _fold_list(span, turns, (), lambda faces: Apply(span, ops.AS_POOL, faces), step)
 
 
 def _score(node: Apply, values: Sequence[Node]) -> Node:
+    """Returns a `score` clause as a fold that adds the score of each face in turn."""
     span, (pool, chooser, *_) = node.span, node.parts
     faces, rules = Variable(""), Variable("")
 
@@ -127,16 +151,20 @@ def _score(node: Apply, values: Sequence[Node]) -> Node:
         return len(values) if (found := chooser.choose(face)) is None else found
 
     def step(so_far: Node, face: Node) -> Node:
-        place = _pure(span, rule, face, Read(span, rules))
-        value = Branch(span, [place, *values, Constant(span, FALSE)])
+        rule_index = _pure(span, rule, face, Read(span, rules))
+        value = Branch(span, [rule_index, *values, Constant(span, FALSE)])
         return Sum(span, ("+", "+"), [so_far, _pure(span, as_score, value)])
 
     lets = [(Pattern((faces,)), Apply(span, ops.ITEMS, pool)), (Pattern((rules,)), chooser)]
-    return Block(span, lets, _through(span, Read(span, faces), 0, lambda total: total, step))
+    return Block(span, lets, _fold_list(span, Read(span, faces), 0, lambda total: total, step))
 
 
 def _accepted(value: Operand) -> Operand:
-    """An optimisation may evaluate what follows ahead of the test, and must not get the marker."""
+    """Returns the value, or raises an error if it is the marker of a rejected roll.
+
+    An optimisation may evaluate the code after the test early, and that code must not get the
+    marker.
+    """
     if value is Marker.REJECTED:
         raise EvaluationError("this roll was rejected")
     return value
@@ -146,14 +174,15 @@ _ACCEPTED = Operation("accepted", _accepted, Gives.EITHER)
 
 
 def _until_accepted(attempt: Node) -> Node:
+    """Returns a `given` as a recursion that repeats the attempt until it is not rejected."""
     span, result = attempt.span, Variable("")
 
-    def body(again: _Again) -> Node:
+    def body(recurse: _Recurse) -> Node:
         rejected = _pure(span, lambda value: TRUTHS[value is Marker.REJECTED], Read(span, result))
         return Block(
             span,
             [(Pattern((result,)), attempt)],
-            Branch(span, [rejected, Apply(span, _ACCEPTED, Read(span, result)), again()]),
+            Branch(span, [rejected, Apply(span, _ACCEPTED, Read(span, result)), recurse()]),
         )
 
     return _recursion(span, {}, body)

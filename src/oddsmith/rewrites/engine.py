@@ -1,4 +1,8 @@
-"""Applies rules to every node, from the leaves up. The IR that it is given stays as it was."""
+"""`Rewriter`, which walks the IR from the leaves up and lets a function replace each node.
+
+Every rewrite in this folder is applied by it. It builds new nodes and procedures, so the original
+IR stays valid and can still be run as written.
+"""
 
 from __future__ import annotations
 
@@ -14,10 +18,12 @@ REWRITING: ContextVar[bool] = ContextVar("rewriting", default=True)
 """Switches all rewrites on or off, and with them the shortcuts of a graph."""
 
 Visit = Callable[[Node, Node], Node]
-"""From a node, and the same node with its parts rewritten, to what is to stand for it."""
+"""Takes a node, and the same node with its parts already rewritten. Returns its replacement."""
 
 
 class Rewriter:
+    """Applies `visit` once to each node, including those in the bodies of procedures."""
+
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
         self._nodes: dict[Node, Node] = {}
@@ -25,6 +31,7 @@ class Rewriter:
         self._waiting: list[Procedure] = []
 
     def rewritten(self, root: Node) -> Node:
+        """Returns the rewritten form of a whole program."""
         result = self.node(root)
         while self._waiting:
             procedure = self._waiting.pop()
@@ -32,6 +39,7 @@ class Rewriter:
         return result
 
     def node(self, node: Node) -> Node:
+        """Returns the rewritten form of one node. Bodies of deep procedures are only queued."""
         result = self._nodes.get(node)
         if result is None:
             tick()
@@ -46,13 +54,17 @@ class Rewriter:
         return result
 
     def _procedure(self, procedure: Procedure) -> Procedure:
-        """Its twin. The body of a deep one waits, so that this never recurses far."""
-        twin = self._procedures.get(procedure)
-        if twin is None:
-            twin = self._procedures[procedure] = copy(procedure)
-            self._procedures[twin] = twin
+        """Returns the rewritten copy of a procedure.
+
+        The body of a deep or recursive one is queued for later, so that Python's stack cannot
+        overflow.
+        """
+        duplicate = self._procedures.get(procedure)
+        if duplicate is None:
+            duplicate = self._procedures[procedure] = copy(procedure)
+            self._procedures[duplicate] = duplicate
             if is_shallow(procedure):
-                twin.body = self.node(procedure.body)
+                duplicate.body = self.node(procedure.body)
             else:
-                self._waiting.append(twin)
-        return twin
+                self._waiting.append(duplicate)
+        return duplicate

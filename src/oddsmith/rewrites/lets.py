@@ -1,4 +1,8 @@
-"""Rules that let a block forget its rolls sooner, so that it goes through fewer cases."""
+"""Rules that let a block forget its rolls sooner, so that it has fewer cases to enumerate.
+
+The exact back end keeps one case for each combination of the variables that will still be read.
+Each rule returns the new node, or None if it does not apply.
+"""
 
 from __future__ import annotations
 
@@ -30,74 +34,97 @@ from oddsmith.model.questions import HIGHEST, LOWEST, TOTAL
 from oddsmith.model.values import FALSE, TRUE, Truth
 
 _FEWEST_LETS_TO_FOLD = 3
-_TALLEST = _WIDEST = 40
+"""A running result adds `let`s of its own, which saves nothing over fewer rolls than this."""
+_MOST_NESTING = 40
+"""Inlining stops at this depth of nesting. Deeper expressions could overflow Python's stack."""
+_MOST_TERMS = 40
+"""A sum is merged into another only below this many terms, since each merge copies them all."""
 _Lets = dict[int, list[tuple[Pattern, Node]]]
+"""The new `let`s to insert after each existing one, by the index of that one."""
 
 
 def inline_lets(node: Node) -> Node | None:
-    """Dice that are read once and for certain are rolled there, where a formula may serve.
+    """Moves a roll to the place where it is read, if it is certain to be read exactly once.
 
-    A `let` that reads another of the block stays, since it merges the cases of that one.
+        before    let a = d6; let b = d8; a + b
+        after     d6 + d8
+
+    The sum is then one convolution, and not 48 cases. A `let` that depends on a roll which stays in
+    the block stays too, because it merges the cases of that roll.
     """
     assert isinstance(node, Block)
     parts, readers = list(node.parts), defaultdict[Variable, list[int]](list)
-    for place, part in enumerate(parts):
+    for index, part in enumerate(parts):
         for variable in reads(part):
-            readers[variable].append(place)
+            readers[variable].append(index)
     staying, rolled = list[tuple[Pattern, Node]](), set[Variable]()
-    for place, pattern in enumerate(node.patterns):
-        value, (variable, *_) = parts[place], pattern.variables
-        is_own = reads(value).isdisjoint(rolled)
-        if is_own and is_random(value) and not pattern.unpacks and len(readers[variable]) == 1:
-            (at,) = readers[variable]
-            fits = facts(value).height + facts(parts[at]).height <= _TALLEST
-            if fits and _is_sure_to_read(parts[at], variable):
-                parts[at] = substituted(parts[at], partial(_in_place_of, variable, value))
+    for index, pattern in enumerate(node.patterns):
+        value, (variable, *_) = parts[index], pattern.variables
+        is_independent = reads(value).isdisjoint(rolled)
+        if (
+            is_independent
+            and is_random(value)
+            and not pattern.unpacks
+            and len(readers[variable]) == 1
+        ):
+            (reader,) = readers[variable]
+            fits = facts(value).height + facts(parts[reader]).height <= _MOST_NESTING
+            if fits and _reads_exactly_once(parts[reader], variable):
+                parts[reader] = substituted(parts[reader], partial(_in_place_of, variable, value))
                 continue
         staying.append((pattern, value))
-        if is_random(value) or not is_own:
+        if is_random(value) or not is_independent:
             rolled.update(pattern.variables)
     return block_of(node, staying, parts[-1]) if len(staying) < len(node.patterns) else None
 
 
-def _is_sure_to_read(node: Node, variable: Variable) -> bool:
-    """Whether it does so exactly once."""
+def _reads_exactly_once(node: Node, variable: Variable) -> bool:
+    """Returns whether evaluating the node is certain to read the variable exactly once."""
     while not isinstance(node, Read):
-        places = [place for place, part in enumerate(node.parts) if variable in reads(part)]
-        if len(places) != 1 or (isinstance(node, Call) and variable in node.procedure.captures):
+        reading = [index for index, part in enumerate(node.parts) if variable in reads(part)]
+        if len(reading) != 1 or (isinstance(node, Call) and variable in node.procedure.captures):
             return False
-        if operands(node, APPLIED):  # its operands must have been rolled
+        if operands(node, APPLIED):  # this operation needs operands that are already rolled
             return False
-        is_a_limit = isinstance(node, Loop) and places[0] == 1
-        if places[0] and isinstance(node, Branch | Block | Each | Loop) and not is_a_limit:
+        is_a_limit = isinstance(node, Loop) and reading[0] == 1
+        if reading[0] and isinstance(node, Branch | Block | Each | Loop) and not is_a_limit:
             return False
-        node = node.parts[places[0]]
+        node = node.parts[reading[0]]
     return node.variable is variable
 
 
 def _in_place_of(variable: Variable, value: Node, part: Node) -> Node | None:
+    """Returns the replacement for a part when `variable` is inlined, or None to look inside it."""
     if variable not in reads(part):
         return part
     (inner,) = operands(value, ops.TOTAL_EARLY) or (value,)
-    if _adds_totals(part) and _adds_totals(inner) and len(inner.parts) < _WIDEST:
+    if _adds_totals(part) and _adds_totals(inner) and len(inner.parts) < _MOST_TERMS:
         (first,) = operands(part.parts[0], ops.SETTLE) or part.parts[:1]
-        if isinstance(first, Read) and first.variable is variable:  # a running total stays flat
+        if isinstance(first, Read) and first.variable is variable:  # keep a running total flat
             return Sum(part.span, inner.signs + part.signs[1:], inner.parts + part.parts[1:])
     return value if isinstance(part, Read) else None
 
 
 def _adds_totals(node: Node) -> TypeGuard[Sum]:
+    """Returns whether the node is a sum that adds totals, and does not join pools."""
     return isinstance(node, Sum) and not node.keeps_dice
 
 
 def fold_lets(node: Node) -> Node | None:
-    """A sum, an extreme or a chain of conditions over many `let`s is kept as a running result.
+    """Computes a sum, a maximum, a minimum or a chain of `and` or `or` as a running result.
 
-    Each term is taken in as soon as it can be. Its error waits for the place where the term stood.
+        before    let a = d6; let b = d6; let c = d6; a * a + b * b + c * c
+        after     let a = d6; let s = a * a
+                  let b = d6; let t = s + b * b
+                  let c = d6; let u = t + c * c
+                  u
+
+    Each term is added as soon as its variables exist, so each roll can be forgotten at once. Any
+    error in a term is stored, and raised only if the original expression is reached.
     """
     if not isinstance(node, Block) or sum(map(is_random, node.parts[:-1])) < _FEWEST_LETS_TO_FOLD:
         return None
-    places = {v: place for place, own in enumerate(node.patterns) for v in own.variables}
+    let_of = {v: index for index, pattern in enumerate(node.patterns) for v in pattern.variables}
     after: _Lets = defaultdict(list)
 
     def folded(part: Node) -> Node | None:
@@ -106,23 +133,27 @@ def fold_lets(node: Node) -> Node | None:
         if is_random(part) or (reduction := _as_a_reduction(part)) is None:
             return None
         terms, decisive = reduction
-        ready = [max([places.get(v, -1) for v in reads(term)], default=-1) for term in terms.parts]
+        ready = [max([let_of.get(v, -1) for v in reads(term)], default=-1) for term in terms.parts]
         if decisive is not None:  # no condition may come before one that guards it
             ready = [max(ready[: i + 1]) for i in range(len(ready))]
-        rolled = {place for place in ready if place >= 0 and is_random(node.parts[place])}
+        rolled = {index for index in ready if index >= 0 and is_random(node.parts[index])}
         if len(rolled) < _FEWEST_LETS_TO_FOLD or not is_quick(part):
             return None
-        return _running(terms, decisive, [max(place, min(rolled)) for place in ready], after)
+        return _running_result(terms, decisive, [max(index, min(rolled)) for index in ready], after)
 
     values = [substituted(part, folded) for part in node.parts]
     lets: list[tuple[Pattern, Node]] = []
-    for place, pattern in enumerate(node.patterns):
-        lets += [(pattern, values[place]), *after.get(place, ())]
+    for index, pattern in enumerate(node.patterns):
+        lets += [(pattern, values[index]), *after.get(index, ())]
     return Block(node.span, lets, values[-1]) if after else None
 
 
 def _as_a_reduction(node: Node) -> tuple[Node, Truth | None] | None:
-    """A node whose parts are the terms. For `and` or `or`, also the truth that decides it."""
+    """Returns a node whose parts are the terms of this reduction, or None if it is not one.
+
+    The second item is the truth that ends a chain early: false for `and`, and true for `or`. It is
+    None for a sum, a maximum or a minimum.
+    """
     span = node.span
     if _adds_totals(node):
         return node, None
@@ -145,7 +176,7 @@ def _as_a_reduction(node: Node) -> tuple[Node, Truth | None] | None:
 
 
 def _chained(node: Node, decisive: Truth) -> list[Node]:
-    """The operands of a chain of `and`, which false decides, or of `or`, which true does."""
+    """Returns the operands of a chain of `and` if `decisive` is false, or of `or` if it is true."""
     if isinstance(node, Branch) and len(node.parts) == 3 and _is_a_truth(node):
         end = node.parts[1 + decisive]
         if isinstance(end, Constant) and end.value is decisive:
@@ -162,11 +193,14 @@ def _is_a_truth(node: Node) -> bool:
     return bool(operands(node, *tests))
 
 
-def _running(node: Node, decisive: Truth | None, places: list[int], after: _Lets) -> Node:
-    """Puts each term after the `let` at its place, and gives what is to stand for the node."""
+def _running_result(node: Node, decisive: Truth | None, ready: list[int], after: _Lets) -> Node:
+    """Adds the `let`s of a running result to `after`, and returns a node that reads the last one.
+
+    `ready` gives, for each term, the index of the `let` after which it is to be evaluated.
+    """
     span, so_far = node.span, list[Node]()
-    for place in sorted(set(places)):
-        chosen = [i for i, own in enumerate(places) if own == place]
+    for index in sorted(set(ready)):
+        chosen = [i for i, ready_at in enumerate(ready) if ready_at == index]
         terms = [node.parts[i] for i in chosen]
         if isinstance(node, Sum):
             terms = [Apply(t.span, ops.SETTLE, t) if may_be_pool(t) else t for t in terms]
@@ -180,6 +214,6 @@ def _running(node: Node, decisive: Truth | None, places: list[int], after: _Lets
                 ways = [Constant(span, decisive), term]
                 result = Branch(span, [result, *(reversed(ways) if decisive else ways)])
         variable = Variable("", settled=True)
-        after[place].append((Pattern((variable,)), attempted(result)))
+        after[index].append((Pattern((variable,)), attempted(result)))
         so_far = [forced(node, variable)]
     return so_far[0]

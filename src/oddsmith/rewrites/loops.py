@@ -1,4 +1,7 @@
-"""The rewrites for loops."""
+"""Rules that avoid solving a loop, or that solve it once in place of many times.
+
+Each rule returns the new node, or None if it does not apply.
+"""
 
 from __future__ import annotations
 
@@ -27,9 +30,8 @@ from oddsmith.errors import DoubtfulError, EvaluationError
 def _until_it_holds(pools: Pools, recipe: Recipe) -> Result:
     try:
         return pools.given(recipe)
-    except (
-        EvaluationError
-    ) as error:  # if the condition cannot hold, the loop has the better message
+    except EvaluationError as error:
+        # If the condition can never hold, the loop as written gives the better message.
         raise DoubtfulError(error.message, error.span) from None
 
 
@@ -37,7 +39,13 @@ _UNTIL_IT_HOLDS = Operation("until it holds", _until_it_holds, Gives.EITHER, on_
 
 
 def start_afresh_as_given(node: Node) -> Node | None:
-    """A step that ignores the state is rolled until the condition holds, which is a `given`."""
+    """Turns a loop whose step ignores the state into a `given`, which needs no Markov chain.
+
+        before    repeat x = d6 until x > 2 do d8
+        after     let x = d6; if x > 2 then x else { let y = d8; y given y > 2 }
+
+    The loop must have no `limit`, must not read `steps`, and must roll nothing in its condition.
+    """
     assert isinstance(node, Loop)
     start, limit, until, step, result = node.parts
     endless = isinstance(limit, Constant) and limit.value is None
@@ -65,7 +73,7 @@ def enter_a_loop_with_odds(node: Node) -> Node | None:
     entries = reads(body.parts[0]) | reads(body.parts[1])
     is_rolled = any(is_random(arguments[name]) for name in entries.intersection(arguments))
     if not is_rolled or any(facts(part).may_be_slow for part in body.parts):
-        # Copies of loops within loops would multiply.
+        # A slow body is not inlined, because copies of loops within loops would multiply.
         return None
     lets = [(Pattern((parameter,)), argument) for parameter, argument in arguments.items()]
     return copied(Block(node.span, lets, procedure.body))

@@ -1,4 +1,11 @@
-"""Faces that nothing can tell apart are made one, before a pool becomes a state or an argument."""
+"""Merges the faces that a program cannot tell apart, before a pool enters a loop or a recursion.
+
+    repeat p = 5d6 until (p count 6) >= 3 do p reroll <6 yield steps
+
+This loop only ever tests whether a die is a 6. So the start and the step are wrapped in `LUMP`,
+which replaces each of the faces 1 to 5 with a 1. The pool then has 6 possible hands in place of
+252. This file finds the tests that a pool can meet, and `pools/lumps.py` replaces the faces.
+"""
 
 from __future__ import annotations
 
@@ -29,6 +36,7 @@ from oddsmith.rewrites.engine import Rewriter
 
 
 def _lumped(value: Operand, *tests: Condition | Scoring | Fault) -> Operand:
+    """Returns the value with its faces merged, or unchanged if evaluating any test failed."""
     sound = [test for test in tests if not isinstance(test, Fault)]
     return lumped(value, *sound) if len(sound) == len(tests) else value
 
@@ -37,6 +45,7 @@ _LUMP = Operation("lump", _lumped, Gives.EITHER)
 
 
 def lump_faces(root: Node) -> Node:
+    """Returns the program with `LUMP` around each carried pool that meets only fixed tests."""
     flow = Flow(root)
     stored = [part for node in flow.nodes for part in _stored_by(node) if may_be_pool(part)]
     if not stored:
@@ -60,6 +69,7 @@ def lump_faces(root: Node) -> Node:
 
 
 def _stored_by(node: Node) -> tuple[Node, ...]:
+    """Returns the parts that become the state of a loop, or the arguments of a recursive call."""
     if isinstance(node, Loop) and not node.pattern.unpacks:
         return node.parts[0], node.parts[3]
     return node.parts if isinstance(node, Call) and node.procedure.recursive else ()
@@ -68,7 +78,12 @@ def _stored_by(node: Node) -> tuple[Node, ...]:
 def _all_tests(
     pool: Node, onward: dict[Node, list[Node]], users: dict[Node, list[Node]]
 ) -> list[Node] | None:
-    """The tests that the pool's dice can meet, if those are fixed and nothing else sees them."""
+    """Returns all the tests and scorings that the pool's dice can meet.
+
+    Returns None if one of them is not a constant that is quick to evaluate, or if anything else
+    looks at the faces. `onward` gives the nodes that a node's dice flow to, and `users` the
+    operations that have it as an operand.
+    """
     tests: dict[Node, None] = {}
     reached = [pool]
     seen = {pool}
@@ -84,9 +99,9 @@ def _all_tests(
 
 
 def _tests_of(user: Node, pool: Node) -> list[Node] | None:
-    """What the user sees of the pool's faces. None if that is more than tests and scores."""
+    """Returns the tests that `user` applies to the pool's faces, or None if it sees more."""
     if isinstance(user, Sum):
-        # Beside anything but a pool it would be settled.
+        # Adding anything but another pool would settle this one, which needs its true faces.
         return (
             [] if user.keeps_dice and all(p is pool or is_a_pool(p) for p in user.parts) else None
         )

@@ -1,4 +1,11 @@
-"""The operations by which rewrites read a list made from a pool without going through its hands."""
+"""The operations that the rules in `comprehensions.py` put into the IR.
+
+Each reads a list that is made from a pool. Whether a shortcut applies depends on the dice, which
+are known only at run time, so each falls back on enumerating the hands.
+
+The last operand is a question or None. With a question, the operation returns the answer to it in
+place of the list or pool.
+"""
 
 from __future__ import annotations
 
@@ -27,34 +34,47 @@ from oddsmith.pools.wiring import most_dice
 _Items = Values | Odds[Values]
 
 
-def _on_faces(pools: Pools, pool: Pool, step: Callable[[Values], Result]) -> Result:
+def _for_each_hand(pools: Pools, pool: Pool, step: Callable[[Values], Result]) -> Result:
+    """Returns the result of `step` on the sorted faces of every hand. This is the slow path."""
     faces = pools.faces(pool)
     return faces.then(step) if isinstance(faces, Odds) else step(faces)
 
 
 def _asked(pools: Pools, made: Result, question: Question | None) -> Result:
-    """The pool that was made, or the answer about it if there is a question."""
+    """Returns the answer about the pool that was made, or that pool if there is no question."""
     return then(made, lambda pool: pools.ask(cast("Pool", pool), question)) if question else made
 
 
-def _at_once(
+def _ask_in_one_fold(
     pools: Pools, pool: Pool, whole: Callable[[Question], Question], question: Question | None
 ) -> Result:
+    """Answers a question about a derived list by asking the original pool.
+
+    `whole` turns a question about the list into one about the pool. With no question, the list is
+    returned as a hand.
+    """
     if question:
         return pools.ask(pool, whole(question))
     return then(pools.ask(pool, whole(FACES)), lambda faces: Hand.showing(cast("Values", faces)))
 
 
 def _try_on_each(question: Question | None, lists: Iterable[Values]) -> None:
-    """A fold looks at every item, so it must be known first that the question refuses none."""
+    """Raises an error if the question refuses any of these lists.
+
+    A fold looks at every item, even one that is never rolled, so this has to be known before it
+    starts.
+    """
     for items in lists:
         (question or FACES).of(items)
 
 
-def _window(pool: Pool, places: Value) -> Pool | None:
-    """The dice at one place of the sorted pool, or at a run of places, if its size is known."""
-    size, run = pool.size or 0, places if isinstance(places, tuple) else (places,)
-    starts = [place % size for place in run if type(place) is int and -size <= place < size]
+def _window(pool: Pool, indexes: Value) -> Pool | None:
+    """Returns the dice at one index of the sorted pool, or at a list of consecutive indexes.
+
+    Returns None for any other indexes, or if the size of the pool is not known.
+    """
+    size, run = pool.size or 0, indexes if isinstance(indexes, tuple) else (indexes,)
+    starts = [index % size for index in run if type(index) is int and -size <= index < size]
     if not run or len(starts) < len(run) or starts != list(range(starts[0], starts[-1] + 1)):
         return None
     if starts[0] >= size - 1 - starts[-1]:
@@ -63,7 +83,7 @@ def _window(pool: Pool, places: Value) -> Pool | None:
 
 
 def _item_by_rank(pools: Pools, pool: Pool, index: Value, question: Question | None) -> Result:
-    """`sorted(pool)[index]`, or the answer to a question about that."""
+    """Returns `sorted(pool)[index]`, or the answer to a question about it."""
     if (
         isinstance(pool, LazyPool)
         and kinds_of(pool) <= CANONICAL
@@ -71,12 +91,16 @@ def _item_by_rank(pools: Pools, pool: Pool, index: Value, question: Question | N
     ):
         if isinstance(index, tuple) or not question:
             return pools.ask(dice, (question or FACES) if isinstance(index, tuple) else TOTAL)
-    found = _on_faces(pools, pool, lambda faces: item_at(faces, index))
+    found = _for_each_hand(pools, pool, lambda faces: item_at(faces, index))
     return _asked(pools, then(found, AS_POOL.function), question) if question else found
 
 
 def _map(pools: Pools, source: Value | Pool, recipe: Recipe, question: Question | None) -> Result:
-    """The recipe takes a face, and gives a list of one item or of none."""
+    """Returns the pool of the items that the recipe gives for each die, or an answer about it.
+
+    The recipe takes a face, and returns a list with one item or none. If possible it is evaluated
+    just once for each face, to make a table.
+    """
 
     def items(face: Value) -> _Items:
         return cast("_Items", pools.follow(recipe, (face,)))
@@ -93,21 +117,24 @@ def _map(pools: Pools, source: Value | Pool, recipe: Recipe, question: Question 
         table = {} if Tail in kinds_of(pool) else {face: items(face) for face in faces_of(pool)}
         certain = {face: one for face, one in table.items() if not isinstance(one, Odds)}
         _try_on_each(question, certain.values())
-    except (EvaluationError, LimitError):  # an error only if that face can show
+    except (EvaluationError, LimitError):  # left to the slow path, in case that face never shows
         table = {}
     if table and len(certain) == len(table):
         summed = question and score_of(Through(question, certain), set())
         if summed or not can_map(pool, table):
-            return _at_once(pools, pool, lambda inner: Through(inner, certain), question)
+            return _ask_in_one_fold(pools, pool, lambda inner: Through(inner, certain), question)
     if table and can_map(pool, table):
         return _asked(pools, mapped(pool, table), question)
-    return _on_faces(pools, pool, one_by_one)
+    return _for_each_hand(pools, pool, one_by_one)
 
 
 def _with_odds_inside(
     items: _Items,
 ) -> tuple[Value | Odds[Value], ...] | Odds[tuple[Odds[Value], ...]]:
-    """Whether there is an item makes cases, but what it is does not."""
+    """Turns the odds of a list with at most one item into two cases: empty, and not empty.
+
+    In the second case the item is itself `Odds`, so that it can become a die without more cases.
+    """
     if not isinstance(items, Odds):
         return items
     some = {one[0]: weight for one, weight in items.weights.items() if one}
@@ -123,7 +150,11 @@ def _per_face(
     recipe: Recipe,
     question: Question | None,
 ) -> Result:
-    """The recipe takes a face and how many dice show it. With no list, it takes those shown."""
+    """Returns the pool of the items that the recipe gives for each face, or an answer about it.
+
+    The recipe takes a face and the number of dice that show it, and returns a list. It is applied
+    to each face in `listed`, or to each face that was rolled if that is None.
+    """
     pool = as_pool(source)
     if not CANONICAL.issuperset(kinds_of(pool) | set(map(type, listed or ()))):
         raise DoubtfulError("these faces cannot be counted one by one")
@@ -141,15 +172,15 @@ def _per_face(
         return _asked(pools, Hand.showing(found), question)
 
     if isinstance(pool, Hand) or any(leaf.size is None for leaf in leaves_of(pool)):
-        return _on_faces(pools, pool, of_a_hand)
+        return _for_each_hand(pools, pool, of_a_hand)
     copies, most = Counter(faces_of(pool) if listed is None else listed), most_dice(pool)
     try:
         check_length(len(copies) * most, "cases to follow")
         table = {f: tuple([items(f, n) * k for n in range(most + 1)]) for f, k in copies.items()}
         _try_on_each(question, {one for row in table.values() for one in row})
-    except (EvaluationError, LimitError):  # an error only if that count can come up
-        return _on_faces(pools, pool, of_a_hand)
-    return _at_once(pools, pool, lambda inner: PerFace(inner, table), question)
+    except (EvaluationError, LimitError):  # left to the slow path, in case that count never occurs
+        return _for_each_hand(pools, pool, of_a_hand)
+    return _ask_in_one_fold(pools, pool, lambda inner: PerFace(inner, table), question)
 
 
 ITEM_BY_RANK = Operation("item by rank", _item_by_rank, on_pools=True)

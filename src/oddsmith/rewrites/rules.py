@@ -1,4 +1,7 @@
-"""The rules for the exact back end, and their order."""
+"""The list of rules for the exact back end, and `for_odds`, which applies them in order.
+
+`totals.py` is not listed here. It helps both back ends, so `runner/backends.py` applies it first.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ from oddsmith.rewrites.peels import peel_pools
 from oddsmith.solve.games.game import positions_are_shown
 
 Rule = Callable[[Node], Node | None]
-"""Gives what is to stand for the node, or None if the rule does not fit it."""
+"""Returns the replacement for a node, or None if the rule does not apply to it."""
 
 RULES: dict[type, list[Rule]] = {
     Apply: [
@@ -32,12 +35,20 @@ RULES: dict[type, list[Rule]] = {
     Call: [loops.enter_a_loop_with_odds],
     Block: [comprehensions.name_the_pool, lets.inline_lets, lets.fold_lets],
 }
-"""By the form of the node. The first that fits is used, and its result is looked at again."""
+"""The rules for each form of node.
+
+The first that applies is used, and its result is tried again.
+"""
 
 
 class Rewrite(Protocol):
+    """A rewrite of a whole program: `for_odds`, or `as_written` if rewriting is switched off."""
+
     def __call__(self, root: Node, /, *, true_faces: bool = False) -> Node:
-        """A story shows faces, so with `true_faces` none is replaced by a stand-in."""
+        """Returns the rewritten program.
+
+        With `true_faces`, no face is replaced by a stand-in, because a story is going to show them.
+        """
 
 
 def as_written(root: Node, /, *, true_faces: bool = False) -> Node:
@@ -45,11 +56,17 @@ def as_written(root: Node, /, *, true_faces: bool = False) -> Node:
 
 
 def for_odds(root: Node, /, *, true_faces: bool = False) -> Node:
+    """Returns the program rewritten for the exact back end.
+
+    Lumping and peeling come first, and then `RULES` is applied to each node from the leaves up.
+    """
+
     def visit(_: Node, node: Node) -> Node:
-        # To move a roll past a choice would change what the player knows.
+        # Moving a roll past a choice would change what the player knows.
         if facts(node).chooses:
             return node
-        # A strategy's shares count the games that each step plays, so the steps must stay.
+        # A strategy shows how often each game is played. That is counted from the steps of loops
+        # and comprehensions, so those must stay as written.
         if isinstance(node, Each | Loop) and positions_are_shown() and may_play(node):
             return node
         for rule in RULES.get(type(node), ()):

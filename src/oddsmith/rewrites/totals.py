@@ -1,4 +1,11 @@
-"""A pool whose dice nothing can look at is replaced by its total as soon as it is made."""
+"""Replaces a pool with its total as soon as it is made, if nothing will look at its dice.
+
+    before    let r = 10d6; if r > 30 then r + 2 else 0
+    after     let r = TOTAL_EARLY(10d6); if r > 30 then r + 2 else 0
+
+The variable then holds one of 51 numbers, and not one of 3,003 hands. That matters most for the
+state of a loop and the arguments of a call. With `max(r)` in the program, `r` would stay a pool.
+"""
 
 from __future__ import annotations
 
@@ -12,12 +19,16 @@ from oddsmith.rewrites.engine import Rewriter
 
 
 def total_early(root: Node) -> Node:
+    """Returns the program with `TOTAL_EARLY` around each stored pool whose dice do not matter.
+
+    A sum whose dice do not matter is also marked to add totals, and not to join pools.
+    """
     flow = Flow(root)
     stored = [node for holder in flow.nodes for node in _stored_by(holder) if may_be_pool(node)]
     sums = [node for node in flow.nodes if isinstance(node, Sum) and node.keeps_dice]
     if not stored and not sums:
         return root
-    looked_at = _looked_at(flow)
+    looked_at = _nodes_whose_dice_matter(flow)
     early = {
         node
         for node in stored
@@ -33,7 +44,7 @@ def total_early(root: Node) -> Node:
 
 
 def _stored_by(node: Node) -> tuple[Node, ...]:
-    """The values that it binds to variables, or gives as a result."""
+    """Returns the nodes whose values this node binds to variables, or gives as its result."""
     match node:
         case Block():
             return node.parts
@@ -46,8 +57,8 @@ def _stored_by(node: Node) -> tuple[Node, ...]:
     return ()
 
 
-def _looked_at(flow: Flow) -> set[Node]:
-    """The nodes whose dice, and not only their total, an operation may be given."""
+def _nodes_whose_dice_matter(flow: Flow) -> set[Node]:
+    """Returns the nodes whose dice, and not only their total, may reach some operation."""
     waiting = [
         part
         for node in flow.nodes
@@ -70,6 +81,7 @@ def _looked_at(flow: Flow) -> set[Node]:
 
 
 def _is_totalled_already(node: Node, flow: Flow, looked_at: set[Node]) -> bool:
+    """Returns whether the node can do without `TOTAL_EARLY`, as its sources get their own."""
     if isinstance(node, (Call, Block, Branch, Loop)) and facts(node).chooses:
         return True  # in a game, a tail call must stay one
     if (
