@@ -1,4 +1,7 @@
-"""The back end that rolls real dice, once or many times."""
+"""`Rolling`, which compiles the IR into a function that runs one trial with real dice.
+
+`frequencies` calls such a function many times, and counts the results.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,7 @@ from oddsmith.maths.cache import Cache
 from oddsmith.maths.odds import Odds
 from oddsmith.model.values import Value, refuse_stat_blocks
 from oddsmith.rewrites.rules import Rewrite
-from oddsmith.rolling.histories import Play, TellingThrower, Throw
+from oddsmith.rolling.histories import Play, Throw, TrackingThrower
 from oddsmith.rolling.narrator import Narrator, Page
 from oddsmith.rolling.pools import RealPools
 from oddsmith.rolling.replays import Replay
@@ -32,15 +35,23 @@ from oddsmith.solve.games.game import Step, keeping_games
 from oddsmith.solve.games.positions import Board, Showing
 from oddsmith.source import NOWHERE, Span
 
-_BATCH = 64
+_TRIALS_BETWEEN_REPORTS = 64
+"""How often the text of the progress report is updated. Formatting it costs time."""
 _MOST_TRIALS_FOR_SHARES = 20_000
+"""The most trials spent on estimating how often each game is played. More are slower but closer."""
 
 
 class Rolling:
+    """The rolling back end, as `core/compiler.py` sees it.
+
+    With a narrator it also records a story. `for_odds` rewrites the parts of a program that need
+    exact odds even in a trial, such as `mean(...)` and games.
+    """
+
     def __init__(self, random: Random, for_odds: Rewrite, narrator: Narrator | None = None) -> None:
         self._random, self._for_odds = random, for_odds
         self._narrator = narrator
-        self._thrower = TellingThrower(random, narrator.throws) if narrator else Thrower(random)
+        self._thrower = TrackingThrower(random, narrator.throws) if narrator else Thrower(random)
         self.compiler = Compiler(self, Cache(), Stack())
         self.pools = RealPools(self._thrower, self.compiler, for_odds)
         if narrator:
@@ -48,6 +59,7 @@ class Rolling:
             self.pools.telling = partial(self._tell_a_play, narrator)
 
     def _tell_a_play(self, narrator: Narrator, board: Board, path: list[Step]) -> None:
+        """Adds one play of a game to the story. Its dice are found later, if they are asked for."""
         for step in path:
             narrator.tell_a_step(board, step)
         replay = partial(
@@ -63,6 +75,12 @@ class Rolling:
         return values
 
     def invoker(self, procedure: Procedure, enter: Invoke) -> Invoke:
+        """Returns the function that calls a procedure.
+
+        A call that may nest deeply goes on the stack of `core/stack.py`, which can abandon it and
+        run it again. So its random bits are recorded on a `Tape`.
+        """
+
         def directly(values: Operands) -> Result:
             tick()
             return enter(values)
@@ -79,8 +97,8 @@ class Rolling:
         return directly if is_shallow(procedure) else on_our_stack
 
     def _replayable(self, tape: Tape, values: Operands, enter: Invoke) -> Result:
-        """A call that throws the same dice, and tells the same story, however often it is run."""
-        # Calls are numbered as they are made, which tells them apart even if they throw nothing.
+        """Makes a call that throws the same dice and tells the same story if it is run again."""
+        # The key of a call includes a serial number, which tells apart calls that throw no dice.
         tape.calls += 1
         start, narrator = (tape.position, tape.calls), self._narrator
 
@@ -97,7 +115,11 @@ class Rolling:
         return result
 
     def trial(self, root: Node, given: Span | None) -> Callable[[], Value]:
-        """One result; under `given`, from the first roll in which the condition holds."""
+        """Returns a function that runs one trial.
+
+        `given` is the span of the output's condition, if it has one. The trial is then repeated
+        until the condition holds.
+        """
         code = self.compiler.compile(root)
 
         def run() -> Result:
@@ -110,7 +132,10 @@ class Rolling:
         return cast("Callable[[], Value]", run)
 
     def weigh_games(self, root: Node, given: Span | None, trials: int) -> None:
-        """Estimates how often each game is played. Later rolls are not changed by this."""
+        """Estimates how often each game is played, by sampling.
+
+        The generator's state is restored afterwards, so later rolls are not affected.
+        """
         trials, state = min(trials, _MOST_TRIALS_FOR_SHARES), self._random.getstate()
 
         def sampled(node: Node, task: Task, count: float) -> Odds[Operand]:
@@ -128,6 +153,7 @@ class Rolling:
 def _replayed(
     board: GraphBoard, path: list[Step], for_odds: Rewrite, limits: Limits, random: Random
 ) -> list[Throw | Play]:
+    """Returns real throws that fit the path of one play through a game."""
     narrator = Narrator(Constant(NOWHERE, None))
     with within(limits), keeping_games(Showing.STORY):
         rolling = Rolling(random, for_odds, narrator)
@@ -136,11 +162,12 @@ def _replayed(
 
 
 def frequencies(trial: Callable[[], Value], trials: int, span: Span) -> Odds[Value]:
+    """Runs the trials, and returns the count of each result as odds out of `trials`."""
     size, clock = 0, budget()
     counts: dict[Value, int] = {}
     try:
         for done in range(trials):
-            if not done % _BATCH:
+            if not done % _TRIALS_BETWEEN_REPORTS:
                 clock.activity = f"simulating: {done:,} of {trials:,} trials"
             if monotonic() > clock.alarm:
                 clock.attend()

@@ -1,4 +1,8 @@
-"""The back end's operations on pools and recipes, where every pool is a hand of real dice."""
+"""The rolling back end's version of `Pools`, the interface through which operations use dice.
+
+Every pool here is a hand of real dice, so most methods just pass their work to a `Thrower`. The
+methods are described in `core/backend.py`.
+"""
 
 from __future__ import annotations
 
@@ -28,21 +32,31 @@ from oddsmith.solve.games.positions import Board
 from oddsmith.source import Span
 
 _MOST_REJECTIONS = 200_000
+"""A `given` that fails this often in a row is an error.
+
+A higher figure allows rarer conditions, but takes longer to report an impossible one.
+"""
 
 
 class RealPools:
-    """What needs odds is handed to the exact back end, rewritten by `for_odds`."""
+    """Implements `Pools` with real dice.
+
+    Statistics and games need exact odds even in a trial. They are rewritten by `for_odds`, and
+    passed to the exact back end.
+    """
 
     def __init__(self, thrower: Thrower, compiler: Compiler, for_odds: Rewrite) -> None:
         self.thrower = thrower
         self._compiler = compiler
         self._for_odds = for_odds
         self.exact = Exact(compiler.cache, compiler.stack).pools
-        self._twins: dict[tuple[Procedure, bool], Procedure] = {}
+        self._rewritten: dict[tuple[Procedure, bool], Procedure] = {}
         self.attempting: Callable[[Callable[[], Result]], Result] = lambda roll: roll()
-        """Makes one of the rolls that a `given` may reject."""
+        """Makes one roll that a `given` may reject. A narrator replaces this, to drop rejected
+        lines.
+        """
         self.telling: Callable[[Board, list[Step]], None] | None = None
-        """Is told the path that each play of a game took."""
+        """If a story is being written, this is called with the path of each play of a game."""
 
     @property
     def throws(self) -> int:
@@ -95,6 +109,7 @@ class RealPools:
         return self.until_accepted(lambda: self.follow(recipe), None)
 
     def until_accepted(self, roll: Callable[[], Result], condition: Span | None) -> Result:
+        """Repeats the roll until no `given` rejects it, and returns its result."""
         for _ in range(_MOST_REJECTIONS):
             tick()
             if (result := self.attempting(roll)) is not Marker.REJECTED:
@@ -109,6 +124,8 @@ class RealPools:
         return self.exact.game(self.for_exact(recipe), aim, is_played)
 
     def best(self, game: Recipe) -> Value:
+        """Solves the game exactly, plays it once with best play, and returns the result."""
+
         def pick(weights: Sequence[int]) -> int:
             self.thrower.throws += 1
             return bisect_right(
@@ -131,11 +148,17 @@ class RealPools:
             return self.exact.die_of(self.for_exact(recipe))
 
     def for_exact(self, recipe: Recipe, *, true_faces: bool = False) -> Recipe:
+        """Returns the recipe rewritten for the exact back end.
+
+        The rewritten procedure is cached.
+        """
         procedure = recipe.procedure
-        if (key := (procedure, true_faces)) not in self._twins:
-            twin = self._for_odds(Defer(procedure.body.span, procedure), true_faces=true_faces)
-            self._twins[key] = twin.procedure if isinstance(twin, Defer) else procedure
-        return Recipe(self._twins[key], recipe.values)
+        if (key := (procedure, true_faces)) not in self._rewritten:
+            rewritten = self._for_odds(Defer(procedure.body.span, procedure), true_faces=true_faces)
+            self._rewritten[key] = (
+                rewritten.procedure if isinstance(rewritten, Defer) else procedure
+            )
+        return Recipe(self._rewritten[key], recipe.values)
 
 
 def _real(pool: Pool) -> Hand:

@@ -37,7 +37,11 @@ T = TypeVar("T")
 
 
 class _RealTray(Tray):
-    """The tray of one real hand at a `reroll any`, which gives back that hand's own dice."""
+    """The tray of one real hand at a `reroll any`. A tray encodes each part of a hand as an
+    integer.
+
+    This one decodes a part into the hand's own tracked dice, so that their histories continue.
+    """
 
     def __init__(self, hand: Hand, replay: Replay) -> None:
         super().__init__(*Tray.contents(hand))
@@ -46,6 +50,7 @@ class _RealTray(Tray):
         """The part of the hand that the player chose to keep."""
 
     def hand(self, part: int) -> Hand:
+        """Returns the new hand, after rerolling each die that was not kept until it fits."""
         kept = Counter(self.dice_in(self.kept))
         thrown = Counter(self.dice_in(part)) - kept
         dice: list[Landed] = []
@@ -63,17 +68,18 @@ class _RealTray(Tray):
 
 
 class Replay:
-    """Notes the dice of one play on the narrator's page. The compiler must roll real dice."""
+    """Records the dice of one play on the narrator's page. The compiler must roll real dice."""
 
     def __init__(self, compiler: Compiler, thrower: Thrower, narrator: Narrator) -> None:
         self._compiler, self._thrower, self.narrator = compiler, thrower, narrator
 
     def follow(self, board: GraphBoard, path: Sequence[Step]) -> None:
-        tracer = Tracer(board.graph.program, self._work_out)
+        """Runs the game's blocks along the path, and rolls real dice that fit each step."""
+        tracer = Tracer(board.graph.program, self._evaluate)
         stop = tracer.start()
-        for index, (node, place) in enumerate(path):
+        for index, (node, pick) in enumerate(path):
             instruction, outcomes = stop.site.instruction, board.outcomes(node)
-            value = outcomes[place] if outcomes else None
+            value = outcomes[pick] if outcomes else None
             if isinstance(instruction, (Roll, Choose)) and instruction.move is Move.REROLL:
                 assert instruction.shown
                 tray = next(iter(stop.leaf(instruction.shown.expression).frame.values()))
@@ -85,15 +91,21 @@ class Replay:
                 stop = tracer.after(stop, value)
 
     def _rolled(self, leaf: Leaf, wanted: Operand) -> Operand | Leaf:
+        """Rolls the expression until it gives the wanted value, and returns that roll."""
         if isinstance(wanted, LazyPool):
-            return leaf  # the graph fixes these faces only in a later leaf, so they wait for that
-        return self._until(partial(self._work_out, leaf), lambda value: _is_alike(value, wanted))
+            # The graph fixes these faces only in a later expression, so they are rolled there.
+            return leaf
+        return self._until(partial(self._evaluate, leaf), lambda value: _is_alike(value, wanted))
 
     def rerolled(self, old: Landed, face: Value) -> Landed:
+        """Returns the die after one reroll that shows this face."""
         return self._until(partial(self._thrower.rerolled, old), lambda new: new[0] == face)
 
     def _until(self, roll: Callable[[], T], fits: Callable[[T], bool]) -> T:
-        """On average this takes as many tries as the roll has outcomes."""
+        """Repeats the roll until its result fits, and records the throws of only that last try.
+
+        On average this takes as many tries as the roll has outcomes.
+        """
         while True:
             tick()
             result, page = self.narrator.apart(roll)
@@ -101,20 +113,25 @@ class Replay:
                 self.narrator.page.throws += page.throws
                 return result
 
-    def _work_out(self, leaf: Leaf) -> Operand:
+    def _evaluate(self, leaf: Leaf) -> Operand:
+        """Evaluates an expression with real dice, after any postponed rolls that it reads."""
         frame = {
-            variable: self._work_out(value) if isinstance(value, Leaf) else value
+            variable: self._evaluate(value) if isinstance(value, Leaf) else value
             for variable, value in cast("dict[Variable, Operand | Leaf]", leaf.frame).items()
         }
         if parts := operands(leaf.node, TRAY):
-            hand = cast("Hand", self._work_out(Leaf(parts[0], frame)))
+            hand = cast("Hand", self._evaluate(Leaf(parts[0], frame)))
             return _RealTray(hand, self)
         self.narrator.prepare(leaf.node)
         return cast("Operand", self._compiler.compile(leaf.node)(frame))
 
 
 def _is_alike(real: Operand, wanted: Operand) -> bool:
-    """A graph knows which die shows which face only where the game can roll dice again."""
+    """Returns whether a real roll matches the outcome that the graph picked.
+
+    A graph knows which die shows which face only if the game can roll dice again. Otherwise the
+    faces alone are compared.
+    """
     if not isinstance(wanted, Hand) or not isinstance(real, Hand):
         # If only the total of some dice matters, either side may have added them up already.
         with suppress(EvaluationError):

@@ -1,4 +1,7 @@
-"""One roll, as a user gets it."""
+"""`Roll` and `RolledDie`, the public results of rolling once.
+
+Stored pickles name these classes and their fields, so those must keep their names.
+"""
 
 from __future__ import annotations
 
@@ -12,10 +15,10 @@ from oddsmith.source import printable
 
 
 class RolledDie(NamedTuple):
-    """One die of a roll, as it lies at the end."""
+    """A single die of a roll, as it lies at the end."""
 
     sides: int | None
-    """How many different faces it has. None for a card, or a die with no last face."""
+    """The number of different faces. It is None for a card, or for a die with no highest face."""
     face: Any
     kept: bool
     rerolled: bool
@@ -24,17 +27,21 @@ class RolledDie(NamedTuple):
 
 @dataclass(frozen=True)
 class Roll:
-    """One roll. `str()` shows each die: `(1)` dropped, `1->5` rerolled, `6!` exploded."""
+    """The result of one roll, and the lines of its story.
+
+    `str()` gives the story, which shows each die: `(1)` was dropped, `1->5` was rerolled, and `6!`
+    exploded.
+    """
 
     value: Any
     story: tuple[str, ...]
     _dice: Callable[[], tuple[RolledDie, ...]] = field(default=tuple, compare=False)
     label: str = field(default="", compare=False)
-    """That of the row that was rolled."""
+    """The label of the row that was rolled."""
 
     @cached_property
     def dice(self) -> tuple[RolledDie, ...]:
-        """Those that the story shows, in its order."""
+        """The dice that the story shows, in its order."""
         return self._dice()
 
     def __getstate__(self) -> dict[str, object]:

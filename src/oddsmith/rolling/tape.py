@@ -1,4 +1,4 @@
-"""Random bits that can be played again, for calls that are abandoned and then run once more."""
+"""Two sources of random bits, which stand in for `random.Random`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,12 @@ from random import Random
 
 
 class Tape(Random):
+    """Records the bits that it draws from `source`, and repeats them if `position` is moved back.
+
+    A deep call may be abandoned and run again (see `core/stack.py`), and must then throw the same
+    dice.
+    """
+
     def __init__(self, source: Random) -> None:
         self._source = source
         self._recorded: list[int] = []
@@ -21,7 +27,10 @@ class Tape(Random):
 
 
 class Entropy(Random):
-    """The system's random bytes. Seeding and rewinding a `Random` take longer than a roll does."""
+    """Draws on the operating system's random bytes, for a roll that has no seed.
+
+    Seeding a `Random`, or saving and restoring its state, would take longer than the roll itself.
+    """
 
     def seed(self, a: object = None, version: int = 2) -> None:
         self._bytes, self._position = urandom(32), 0

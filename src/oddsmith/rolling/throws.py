@@ -1,4 +1,4 @@
-"""Real dice: throws, rerolls, explosions and draws."""
+"""`Thrower`, which throws, rerolls, explodes and draws real dice with a random generator."""
 
 from __future__ import annotations
 
@@ -17,13 +17,20 @@ from oddsmith.model.hand import Exploding, Hand, Landed, Ranks, Rerolling
 from oddsmith.model.operators import add
 from oddsmith.model.values import Value
 
-# After this many passes in a row, it is worth finding out whether a die can fail at all.
 _SUSPICIOUS_RUN = 300
+"""After this many rerolls or explosions in a row, the die is checked for whether it can ever stop.
+
+The check may need the die's exact odds, so it is too slow to make for every run.
+"""
 FEW_DICE = 100
+"""Up to this many dice are thrown in a fast loop that does not check the limits."""
 
 
 class Mechanic:
-    """The origin of a die made with `of`. Its odds are worked out only if a rule needs them."""
+    """The origin of a die made with `of`.
+
+    Its exact odds are computed only if a clause needs them.
+    """
 
     def __init__(
         self, recipe: Recipe, roll: Callable[[Recipe], Value], exact: Callable[[Recipe], Die]
@@ -48,6 +55,11 @@ class Mechanic:
 
 
 class Thrower:
+    """Throws dice, and counts its `throws`.
+
+    `histories.py` overrides the methods that make or change a die, in order to track it.
+    """
+
     def __init__(self, random: Random) -> None:
         self.throws = 0
         self.draw_from(random)
@@ -56,6 +68,7 @@ class Thrower:
         self.random, self._bits = random, random.getrandbits
 
     def face(self, origin: Origin) -> Value:
+        """Returns one random face of the die."""
         self.throws += 1
         if isinstance(origin, Mechanic):
             tick()
@@ -64,12 +77,13 @@ class Thrower:
         bits = (die.total - 1).bit_length()
         while (pick := self._bits(bits)) >= die.total:
             pass
-        place = pick if die.weights is None else bisect_right(die.running_weights, pick)
-        if (die.weights and place == len(die.faces)) or type(face := die.faces[place]) is Tail:
+        index = pick if die.weights is None else bisect_right(die.running_weights, pick)
+        if (die.weights and index == len(die.faces)) or type(face := die.faces[index]) is Tail:
             raise EvaluationError("this roll fell in the unresolved part of a parameter's odds")
         return face
 
     def dice(self, count: int, die: Die | Mechanic) -> Hand:
+        """Returns a hand of `count` newly thrown dice."""
         if count == 1:
             return Hand((self.face(die),), (die,))
         if count > FEW_DICE or isinstance(die, Mechanic) or (slots := die.slots) is None:
@@ -99,13 +113,16 @@ class Thrower:
         return self.throw(rollable(old[1]))
 
     def exploded(self, old: Landed) -> Landed:
-        """The die itself, once it has exploded."""
+        """Returns the die as it is after exploding. That is unchanged, unless dice are tracked."""
         return old
 
     def compounded(self, old: Landed, new: Landed) -> Landed:
         return add(old[0], new[0]), old[1]
 
     def reroll(self, hand: Hand, how: Rerolling) -> Hand:
+        """Returns the hand after the chosen dice have been rerolled, once or until they fail the
+        test.
+        """
         test = how.choice
         if isinstance(test, Ranks):
             faces = test.kept(hand.faces)
@@ -123,6 +140,7 @@ class Thrower:
         return Hand.of(dice)
 
     def explode(self, pool: Hand, how: Exploding) -> Hand:
+        """Returns the hand after all explosions. Extra rolls are new dice, unless they compound."""
         dice: list[Landed] = []
         for die in pool.dice:
             test = how.test or rollable(die[1]).die.highest_face()
