@@ -1,4 +1,9 @@
-"""What to offer for text that is not ours: its translations, or the symbol that we use."""
+"""Improves the hint of an error when the text seems to be in another tool's notation.
+
+If a roller can read the line, the hint gives its translation. If it is AnyDice, the hint says how
+to run that. Otherwise common foreign spellings are replaced, so that `d6 <> 3` gets the hint `d6 !=
+3`. A reading is a corrected text that an error offers.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +15,8 @@ from oddsmith.source import Source, Span, Translation
 from oddsmith.syntax.parser import parse_program
 
 _LONGEST_LINE, _LONGEST_PROGRAM = 300, 20_000
-_SLIPS = (
+"""Longer text gets no such hint. Trying each dialect takes time, and long hints do not help."""
+_FOREIGN_SPELLINGS = (
     (r"\*\*", "^"),
     (r"\s*&&?\s*", " and "),
     (r"\s*\|\|?\s*", " or "),
@@ -27,11 +33,15 @@ _SLIPS = (
     (r"(?<![\w)])(\d+)d([a-eg-z]\w*)", r"\1d(\2)"),
     (r"^([a-ce-z])(d\d+)", r"\1 \2"),
 )
-"""Spellings from maths and from programming, each with ours."""
+"""Patterns for spellings from mathematics and programming, each with its replacement."""
 
 
 class offering_translations:
-    """Improves the hint of an error that is raised inside, or points it out of a translation."""
+    """A context manager that adjusts any error raised inside it.
+
+    An error in translated text is moved to the text that the user typed. An error in text that may
+    be foreign gets a better hint.
+    """
 
     def __enter__(self) -> None:
         pass
@@ -50,9 +60,10 @@ class offering_translations:
 
 
 def _offer(error: OddsmithError, span: Span) -> None:
+    """Replaces the error's hint if its line can be read as another notation."""
     start = span.start - len(span.before)
     line = Span(span.source, start, span.start + len((span.text + span.after).partition("\n")[0]))
-    if error.readings and not _is_a_tabletops(error, line):
+    if error.readings and not _needs_a_tools_reading(error, line):
         return
     if len(line.text) <= _LONGEST_LINE and (found := _translations(line)):
         error.offer_readings(found)
@@ -67,8 +78,8 @@ def _offer(error: OddsmithError, span: Span) -> None:
         )
     elif len(line.text) <= _LONGEST_LINE and '"' not in line.text and "'" not in line.text:
         text = line.text.strip()
-        for slip, ours in _SLIPS:
-            text = re.sub(slip, ours, text)
+        for foreign, ours in _FOREIGN_SPELLINGS:
+            text = re.sub(foreign, ours, text)
         if text != line.text.strip() and _parses(text):
             error.advise(Fix("Here that is written", line.lines, text))
 
@@ -78,7 +89,10 @@ def _is_one_short_line(text: str) -> bool:
 
 
 def _offer_only_what_parses(error: OddsmithError) -> None:
-    """A line may have a second fault. If that has readings too, they are offered in its place."""
+    """Removes the readings that do not parse, because the line has a second fault.
+
+    If the second fault has readings that do parse, those are offered instead.
+    """
     offers = []
     for fix in error.fixes:
         try:
@@ -91,14 +105,18 @@ def _offer_only_what_parses(error: OddsmithError) -> None:
     error.offer_readings(offers)
 
 
-def _is_a_tabletops(error: OddsmithError, line: Span) -> bool:
-    """The readings of one plain modifier say it all. With more, each tool has its own."""
+def _needs_a_tools_reading(error: OddsmithError, line: Span) -> bool:
+    """Returns whether the error's own readings should give way to the rollers' translations.
+
+    They are enough for one plain tabletop modifier. With more than that, the tools differ.
+    """
     plain = re.fullmatch(r"\s*\d*d\d+([rd]|(ro|rr|cs|!!?)[<>=]+)\d+\s*", line.text, re.IGNORECASE)
     return "tabletops" in error.message and not plain
 
 
 def _translations(line: Span) -> list[Fix]:
-    from oddsmith.dialects.rollers.chat import TOOLS, guessed  # only errors pay for these
+    """Returns a fix for each valid translation of the line, which names the tools that give it."""
+    from oddsmith.dialects.rollers.chat import TOOLS, guessed  # imported late, for start-up
 
     found: dict[str, list[str]] = {}
     for tool in TOOLS.values():
@@ -119,7 +137,10 @@ def _parses(text: str) -> bool:
 
 
 def _is_anydice(text: str, *, calls: bool = False) -> bool:
-    """If it `calls`, that must be one of AnyDice's own functions."""
+    """Returns whether the text parses as AnyDice.
+
+    With `calls`, it must also call one of AnyDice's built-in functions.
+    """
     from oddsmith.dialects.anydice.builtins import BUILT_INS
     from oddsmith.dialects.anydice.syntax import parse_anydice, signature
 

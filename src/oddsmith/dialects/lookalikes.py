@@ -1,4 +1,9 @@
-"""Text that is valid here, but that another tool or a rulebook reads in another way."""
+"""Warns about text that is valid here, but that another tool or a rulebook reads differently.
+
+For example, `5d10 >= 8` compares the total here, while some rollers count the dice that pass. The
+notice says so, and offers `(5d10 count >=8)`. Each finder below looks at one node of the AST, and
+returns a finding or None.
+"""
 
 from __future__ import annotations
 
@@ -15,21 +20,33 @@ from oddsmith.syntax import nodes as n
 
 _REPEATED_ROLL = re.compile(r" *# *(\d*d\d[^\s#]*) *$", re.IGNORECASE)
 _LONGEST_STATEMENT = 2_000
+"""The notice for a longer statement offers no corrected text, since that repeats the statement."""
 _SURELY_ENOUGH_DICE = 5
-"""So many dice fall short of a number that one of them can show less than once in 100."""
+"""With this many dice, the total is under the die's highest face less than once in 100 rolls.
+
+Comparing that total with a face is then surely a mistake, and the odds need not be computed.
+"""
 
 _Finding = tuple[Span, str, str | None]
-"""A place, what it means here, and the text for the other meaning."""
+"""The span, a message that says what it means here, and any text for the other meaning."""
 
 
 def lookalikes(program: n.Program) -> Iterator[Notice]:
+    """Yields the program's notices. A translated statement has only those of its translation."""
     for statement in program.statements:
         if isinstance(statement, n.Output) and isinstance(statement.label, n.Verbatim):
             yield from statement.notices if isinstance(statement, n.Translated) else ()
             continue
         for node in statement.walk():
             tick()
-            for find in (_coloured, _repeated, _inline, _two_digits, _counted, _never_passed):
+            for find in (
+                _roll20_critical,
+                _repeated_roll,
+                _inline_roll,
+                _d66,
+                _compared_total,
+                _impossible_test,
+            ):
                 if found := find(node):
                     yield _notice(statement.span, *found)
 
@@ -40,26 +57,30 @@ def _notice(statement: Span, span: Span, message: str, other: str | None) -> Not
     return Notice.advising(message, span, Fix("For that, write", span, other, context=statement))
 
 
-def _whole(node: n.Node | None) -> int | None:
+def _integer_literal(node: n.Node | None) -> int | None:
     return node.value if isinstance(node, n.Literal) and type(node.value) is int else None
 
 
 def _written_dice(node: n.Node) -> list[tuple[int, int]]:
-    """The number and sides of each of some dice that are added up, if all are written out."""
+    """Returns (count, sides) for each term of a sum of literal dice, or [] for any other node."""
     node = n.ungrouped(node)
     added = isinstance(node, n.Arithmetic) and set(node.operators) == {"+"}
     found = []
     for part in node.children() if added else [node]:
         if not isinstance(part, n.Dice) or not isinstance(part.die, n.SidedDie):
             return []
-        count, sides = _whole(part.count) if part.count else 1, _whole(part.die.sides)
+        count, sides = (
+            _integer_literal(part.count) if part.count else 1,
+            _integer_literal(part.die.sides),
+        )
         if not count or not sides:
             return []
         found.append((count, sides))
     return found
 
 
-def _coloured(node: n.Node) -> _Finding | None:
+def _roll20_critical(node: n.Node) -> _Finding | None:
+    """Finds `d20cs>=19 + 5`, in which Roll20's `cs` would only colour the roll."""
     for part in node.operands[:-1] if isinstance(node, n.Arithmetic) else ():
         if isinstance(part, n.Count) and part.short:
             if [count for count, _ in _written_dice(part.subject)] == [1]:
@@ -68,7 +89,8 @@ def _coloured(node: n.Node) -> _Finding | None:
     return None
 
 
-def _repeated(node: n.Node) -> _Finding | None:
+def _repeated_roll(node: n.Node) -> _Finding | None:
+    """Finds `6 # 3d6`, which some rollers read as six rolls."""
     if isinstance(node, n.Output) and node.span.text.isdigit():
         if roll := _REPEATED_ROLL.match(node.span.after):
             message = "`#` starts a comment; some rollers take it to repeat the roll"
@@ -76,7 +98,8 @@ def _repeated(node: n.Node) -> _Finding | None:
     return None
 
 
-def _inline(node: n.Node) -> _Finding | None:
+def _inline_roll(node: n.Node) -> _Finding | None:
+    """Finds `[[2d6]]`, which is an inline roll on a virtual tabletop."""
     inner = node.items[0] if isinstance(node, n.ListOf) and len(node.items) == 1 else None
     if isinstance(inner, n.ListOf) and len(inner.items) == 1:
         roll = inner.items[0]
@@ -86,7 +109,8 @@ def _inline(node: n.Node) -> _Finding | None:
     return None
 
 
-def _two_digits(node: n.Node) -> _Finding | None:
+def _d66(node: n.Node) -> _Finding | None:
+    """Finds `d66`, which in many games is two d6 read as tens and units."""
     if isinstance(node, n.Dice) and node.span.text.lower().endswith("d66"):
         message = (
             "this die has the faces 1 to 66; in many games it is a d6 of tens and one of units"
@@ -96,15 +120,17 @@ def _two_digits(node: n.Node) -> _Finding | None:
     return None
 
 
-def _counted(node: n.Node) -> _Finding | None:
+def _compared_total(node: n.Node) -> _Finding | None:
+    """Finds `5d10 >= 8`, where the number is so low that it was probably meant for each die."""
     if not isinstance(node, n.Compare) or node.operator == "in":
         return None
-    dice, number = _written_dice(node.left), _whole(node.right)
+    dice, number = _written_dice(node.left), _integer_literal(node.right)
     count = sum(count for count, _ in dice)
     if count < 2 or not number or number > max(sides for _, sides in dice):
         return None
     if count < min(_SURELY_ENOUGH_DICE, number):
-        # Each way to fall short is a choice of the running totals.
+        # Comparing the total is plausible if it falls short at least once in 100 rolls. Each roll
+        # that falls short is a set of `count` running totals below `number`.
         if 100 * comb(number - 1, count) >= prod(sides**count for count, sides in dice):
             return None
     message = "this compares the total of the dice; some rollers count the dice that pass"
@@ -115,7 +141,8 @@ def _counted(node: n.Node) -> _Finding | None:
     )
 
 
-def _never_passed(node: n.Node) -> _Finding | None:
+def _impossible_test(node: n.Node) -> _Finding | None:
+    """Finds a clause whose test no single die can pass, such as `2d6 reroll 7`."""
     if isinstance(node, n.Count):
         tests: list[n.Node | None] = [rule.test for rule in node.rules]
     elif isinstance(node, n.Keep | n.Reroll | n.Explode):
@@ -134,16 +161,17 @@ def _never_passed(node: n.Node) -> _Finding | None:
 
 
 def _may_pass(test: n.Node | None, low: int, high: int) -> bool:
+    """Returns whether a number from `low` to `high` may pass the test. If unsure, returns True."""
     if not isinstance(test, n.Test):
         return True
     operand = test.operand
     if test.sign not in (None, "==", "="):
-        number = _whole(operand)
+        number = _integer_literal(operand)
         compare = COMPARISONS[test.sign or ""]
         return number is None or any(compare(end, number) for end in (low, high))
     for item in operand.items if isinstance(operand, n.ListOf) else [operand]:
         ends = (item.low, item.high) if isinstance(item, n.Range) else (item, item)
-        first, last = map(_whole, ends)
+        first, last = map(_integer_literal, ends)
         if first is None or last is None or (first <= high and last >= low):
             return True
     return False

@@ -1,4 +1,4 @@
-"""Text in any notation to `Program`."""
+"""Parses text in any dialect into a `Program`. This is the entry point of the folder."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ DIALECTS = ("oddsmith", "anydice", "roll20", "foundry", "avrae")
 
 
 def dialect_of(dialect: str | None, name: str | None = None) -> str:
-    """The one that is asked for, or else the one that a file's name tells."""
+    """Returns the dialect that is asked for, or else the one that the file's extension names."""
     if dialect is None:
         _, dot, ending = (name or "").lower().rpartition(".")
         return ending if dot and ending in DIALECTS else "oddsmith"
@@ -24,14 +24,17 @@ def dialect_of(dialect: str | None, name: str | None = None) -> str:
 
 
 def read(text: str, name: str | None = None, dialect: str | None = None) -> n.Program:
-    """`name` is the file that errors mention."""
+    """Returns the program in the text. `name` is the file name that errors will mention.
+
+    An AnyDice program is only checked here. It becomes one statement, which is interpreted later.
+    """
     if (dialect := dialect_of(dialect, name)) == "oddsmith":
         with offering_translations():
             return parse_program(text, name)
     source = source_of(text, name)
     whole = Span(source, 0, len(source.text))
     if dialect == "anydice":
-        from oddsmith.dialects.anydice.syntax import parse_anydice  # start-up time counts
+        from oddsmith.dialects.anydice.syntax import parse_anydice  # imported late, for start-up
 
         parse_anydice(whole)
         return n.Program(whole, (n.AnyDice(whole, True),))
@@ -42,6 +45,7 @@ def read(text: str, name: str | None = None, dialect: str | None = None) -> n.Pr
 
 
 def translation(text: str, dialect: str) -> str:
+    """Returns a roller's text in oddsmith's own language."""
     if (dialect := dialect_of(dialect)) == "anydice":
         hint = 'Its scopes are not ours. Run it as it is, with dialect="anydice".'
         raise OddsmithError("an AnyDice program has no translation", hint=hint)

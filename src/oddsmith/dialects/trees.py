@@ -1,4 +1,7 @@
-"""Parses text by a dialect's grammar, within the limits, into a plain tree."""
+"""Parses text with one of the dialects' grammars, into a plain tree of `Part`s with spans.
+
+Parsing checks the limits on time and nesting, and does not recurse.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,11 @@ from oddsmith.source import NOWHERE, Span
 
 
 class Part(NamedTuple):
-    """A rule of the grammar, in lower case; a token, in upper case; or "" for what is left out."""
+    """A node of a parse tree.
+
+    `kind` is the name of a rule in lower case, or of a token in upper case. It is empty for an
+    optional part that is absent.
+    """
 
     kind: str
     span: Span
@@ -27,6 +34,7 @@ class Part(NamedTuple):
         return self.span.text
 
     def walk(self) -> Iterator[Part]:
+        """Yields this part and all those inside it, in the order of the text."""
         waiting = [self]
         while waiting:
             tick()
@@ -52,9 +60,11 @@ def parse(
     terminals: str = "",
     text: str | None = None,
 ) -> Part:
-    """`refusal` explains a place at which parsing stops. It is empty if the text ends too soon.
+    """Returns the parse tree of the span `whole`.
 
-    A `text` of the same length is read in the place of the span's own.
+    `refusal` makes the error for the span at which parsing stops. That span is empty if the text
+    ends too soon. `terminals` is appended to the grammar. If `text` is given, it is parsed in place
+    of the span's own text, and must have the same length.
     """
 
     def span(start: int | None, end: int | None) -> Span:
@@ -77,6 +87,7 @@ def parse(
 
 
 def _plain(root: Tree[Token], span: Callable[[int | None, int | None], Span]) -> Part:
+    """Converts Lark's tree into `Part`s, from the leaves up."""
     trees, made = [(root, 0)], dict[int, Part]()
     for tree, depth in trees:
         tick()
@@ -91,6 +102,6 @@ def _plain(root: Tree[Token], span: Callable[[int | None, int | None], Span]) ->
 
     for tree, _ in reversed(trees):
         tick()
-        place = span(0, 0) if tree.meta.empty else span(tree.meta.start_pos, tree.meta.end_pos)
-        made[id(tree)] = Part(str(tree.data), place, tuple(map(part, tree.children)))
+        extent = span(0, 0) if tree.meta.empty else span(tree.meta.start_pos, tree.meta.end_pos)
+        made[id(tree)] = Part(str(tree.data), extent, tuple(map(part, tree.children)))
     return made[id(root)]

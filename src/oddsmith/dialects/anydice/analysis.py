@@ -1,4 +1,8 @@
-"""What a function's body can see: of its callers' variables, and of its parameters' dice."""
+"""Finds which outer variables a function reads, and how it uses its parameters.
+
+`functions.py` needs the first for the key of its cache, and the second to expand fewer rolls. If a
+body only tests `X >= 5`, then a d6 passed as `X` needs two runs, and not six.
+"""
 
 from __future__ import annotations
 
@@ -10,26 +14,33 @@ from oddsmith.dialects.trees import Part
 
 
 class Uses(NamedTuple):
-    """Every use of a parameter, by its form. Each comes with the other operand."""
+    """All the uses of one parameter, each given by its other operand.
+
+    Taking the length with `#` is allowed too, and needs no record.
+    """
 
     comparisons: list[tuple[str, Part]]
-    """The sign is written with the parameter on its left."""
+    """Each comparison, with its sign as it would be written with the parameter on the left."""
     searches: list[Part]
-    """What is looked for among its items."""
+    """The values that `count` or `contains` looks for among the parameter's items."""
     positions: list[Part]
+    """The positions that `@` takes from the parameter."""
 
 
 class Facts(NamedTuple):
+    """The result of analysing one function."""
+
     reads: tuple[str, ...]
-    """The variables that it, or what it calls, may read before they are set."""
+    """The variables that the function, or one that it calls, may read before they are set."""
     assigns: frozenset[str]
     uses: dict[str, Uses]
-    """For each parameter that has no use of another form."""
+    """The uses of each parameter that is used only in the ways that `Uses` describes."""
 
 
 def facts(
     function: Part, defined: Mapping[Signature, Part], reads: Mapping[Signature, set[str]]
 ) -> Facts:
+    """Returns the facts about a function. `reads` is the result of `outer_reads`."""
     body = list(function.parts[-1].walk())
     assigns = frozenset(p.parts[0].text for p in body if p.kind in ("assign", "loop"))
     seen_by_calls = {v for p in body if p.kind == "call" for v in reads.get(signature(p), ())}
@@ -48,7 +59,7 @@ def _name(part: Part) -> str:
 
 
 def _note_uses(part: Part, uses: dict[str, Uses], defined: Mapping[Signature, Part]) -> list[Part]:
-    """Gives the operands whose use it has noted."""
+    """Adds to `uses` if this part uses a parameter in a known way, and returns that operand."""
     if part.kind == "prefix" and part.parts[0].text == "#":
         return [part.parts[1]] if uses.get(_name(part.parts[1])) else []
     if part.kind == "call" and signature(part) not in defined:
@@ -74,7 +85,10 @@ def _parameters(function: Part) -> set[str]:
 
 
 def outer_reads(defined: Mapping[Signature, Part]) -> dict[Signature, set[str]]:
-    """Functions may call each other in a circle, so the sets grow until they stand still."""
+    """Returns the variables that each function may read from its callers.
+
+    Functions may be mutually recursive, so the sets are grown until they stop changing.
+    """
     reads: dict[Signature, set[str]] = {name: set() for name in defined}
     while True:
         grown = {
@@ -89,7 +103,10 @@ def outer_reads(defined: Mapping[Signature, Part]) -> dict[Signature, set[str]]:
 def _unset_reads(
     statements: Iterable[Part], known: set[str], reads: Mapping[Signature, set[str]]
 ) -> set[str]:
-    """`known` has the variables that are surely set, and gains those that the statements set."""
+    """Returns the variables that the statements may read before they are set.
+
+    `known` has the variables that are certainly set. Those that the statements set are added to it.
+    """
     found: set[str] = set()
     for statement in statements:
         sets = [statement.parts[0].text] if statement.kind in ("assign", "loop") else []

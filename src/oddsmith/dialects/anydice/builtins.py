@@ -1,4 +1,7 @@
-"""AnyDice's own functions. Each is given the settings, and then its arguments."""
+"""AnyDice's built-in functions, such as `[highest 3 of 4d6]`.
+
+Each takes the current settings, and then its arguments.
+"""
 
 from __future__ import annotations
 
@@ -18,12 +21,16 @@ from oddsmith.maths.sums import power_bits
 
 class BuiltIn(NamedTuple):
     kinds: str
-    """The type of each parameter."""
+    """The kind of each parameter, one letter for each."""
     function: Callable[..., Value]
 
 
 def _count(_: Settings, wanted: Sequence, among: Value) -> Value:
-    """It takes its dice as they are, since each of them counts by itself."""
+    """Returns the value of `[count WANTED in AMONG]`.
+
+    A pool is not expanded into sequences. Each die counts independently, so a sum of dice is
+    enough.
+    """
     times = Counter(wanted)
     if not isinstance(among, Die):
         return times[among] if isinstance(among, int) else sum([times[item] for item in among])
@@ -38,6 +45,7 @@ def _contains(settings: Settings, among: Value, wanted: int) -> Value:
 
 
 def _explode(settings: Settings, die: Die) -> Die:
+    """Returns the die exploded on its highest total, at most "explode depth" times."""
     if die is EMPTY:
         return EMPTY
     faces, total, depth = die.totals.weights, die.totals.total, settings.explode_depth

@@ -1,4 +1,8 @@
-"""Hands arguments to a function: dice that it takes as numbers or sequences are gone through."""
+"""Converts the arguments of a call, and expands the dice among them.
+
+If a function takes `X:n` and is given 2d6, it runs once for each total from 2 to 12. With `X:s` it
+runs once for each of the 21 sorted rolls. The results are mixed into one die.
+"""
 
 from __future__ import annotations
 
@@ -13,14 +17,20 @@ from oddsmith.limits import check_bytes, reserve, tick
 from oddsmith.maths.odds import Odds
 
 
-class Sight(NamedTuple):
-    """How much a body can tell of one argument."""
+class Visibility(NamedTuple):
+    """Says how much of one argument a function's body can observe.
+
+    By default it sees everything.
+    """
 
     of_a_face: Callable[[int], Hashable] | None = None
+    """Returns a key for a face. The body cannot tell faces with equal keys apart."""
     last_position: int | None = None
+    """The last position of a sequence that the body reads."""
 
 
 def converted(kind: str, value: Value) -> Value:
+    """Returns the value as a parameter of this kind takes it. A die is left to be expanded."""
     if kind == "d":
         return as_die(value)
     if kind == "?" or isinstance(value, Die):
@@ -32,16 +42,21 @@ def expands(kind: str, value: Value) -> bool:
     return isinstance(value, Die) and kind in "ns"
 
 
-def cases(kind: str, value: Value, sight: Sight, lowest_first: bool) -> dict[Value, int]:
-    """With their weights, in the order in which AnyDice runs them."""
+def cases(kind: str, value: Value, visibility: Visibility, lowest_first: bool) -> dict[Value, int]:
+    """Returns the weight of each value that an argument takes, in AnyDice's order of running them.
+
+    Positions that the body never reads are filled with zeros.
+    """
     if not isinstance(value, Die) or not expands(kind, value):
         return {value: 1}
     if value is EMPTY:
         return {}
-    odds = _merged(value.totals if kind == "n" else value.odds, sight.of_a_face)
+    odds = _merged(value.totals if kind == "n" else value.odds, visibility.of_a_face)
     if kind == "n":
         return {face: odds.weights[face] for face in sorted(odds.weights)}
-    last = min(value.size, value.size if sight.last_position is None else sight.last_position)
+    last = min(
+        value.size, value.size if visibility.last_position is None else visibility.last_position
+    )
     found = rolls(Die(odds, value.size), max(last, 1), lowest_first=lowest_first)
     check_bytes(len(found) * value.size * 8)
     unread = (0,) * (value.size - max(last, 1))
@@ -49,16 +64,19 @@ def cases(kind: str, value: Value, sight: Sight, lowest_first: bool) -> dict[Val
     return {roll + unread: found[roll] for roll in order}
 
 
-def _merged(odds: Odds[int], sight: Callable[[int], Hashable] | None) -> Odds[int]:
-    """One face stands for all that look like it."""
+def _merged(odds: Odds[int], key_of: Callable[[int], Hashable] | None) -> Odds[int]:
+    """Returns the odds with each face replaced by the first face that has the same key."""
     first: dict[Hashable, int] = {}
-    return odds.then(lambda face: first.setdefault(sight(face), face)) if sight else odds
+    return odds.then(lambda face: first.setdefault(key_of(face), face)) if key_of else odds
 
 
 def expanded(
     run: Callable[[Iterable[Value]], Value], arguments: list[dict[Value, int]]
 ) -> tuple[Die, bool]:
-    """The mixed results, and whether some were left out for being empty."""
+    """Runs a function on every combination of the arguments' cases, the first varying fastest.
+
+    Returns the mixed results, and whether some but not all were left out for being the empty die.
+    """
     results: dict[int | Die, int] = {}
     backwards, size = arguments[::-1], 0
     for values, weights in zip(

@@ -1,4 +1,4 @@
-"""Turns AnyDice's expressions into functions of the variables."""
+"""Compiles AnyDice's expressions into Python closures that take the variables and give a value."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ Code = Callable[[Variables], Value]
 
 
 class Context(Protocol):
+    """The parts of `Functions` that an expression needs. A protocol avoids a cycle of imports."""
+
     settings: Settings
     cache: Cache
 
@@ -28,6 +30,7 @@ class Context(Protocol):
 
 
 def compiled(part: Part, context: Context) -> Code:
+    """Returns the code that evaluates an expression."""
     if part.kind == "number":
         check_bits(3 * len(part.text))
         number = weighed(int(Decimal(part.parts[0].text)))
@@ -45,6 +48,7 @@ def compiled(part: Part, context: Context) -> Code:
 
 
 def _weighing(code: Code) -> Code:
+    """Returns code that also checks its result against the limits, if large values are in use."""
     return lambda variables: weighed(code(variables)) if IN_USE else code(variables)
 
 
@@ -62,6 +66,7 @@ def _variable(part: Part) -> Code:
 
 
 def _prefix(part: Part, operand: Code, context: Context) -> Code:
+    """Returns the code for a unary operator. Results that involve dice are cached."""
     symbol = symbol_of(part.parts[0])
 
     def apply(variables: Variables) -> Value:
@@ -79,6 +84,7 @@ def _prefix(part: Part, operand: Code, context: Context) -> Code:
 
 
 def _chain(part: Part, operands: list[Code], context: Context) -> Code:
+    """Returns the code for a run of binary operators, which are applied from left to right."""
     first = operands[0]
     steps = [
         (symbol_of(sign), operators.ON_NUMBERS.get(symbol_of(sign)), operand)
@@ -86,6 +92,7 @@ def _chain(part: Part, operands: list[Code], context: Context) -> Code:
     ]
 
     def apply(variables: Variables) -> Value:
+        """Evaluates the run. Two plain numbers, the commonest case, take the shortest path."""
         a = first(variables)
         try:
             for symbol, on_numbers, operand in steps:
@@ -107,7 +114,11 @@ def _chain(part: Part, operands: list[Code], context: Context) -> Code:
 
 
 def _with_dice(symbol: str, a: Value, b: Value, context: Context) -> Value:
-    """These are remembered, so that equal work gives the very same die."""
+    """Applies `d`, `@`, or any operator that has a die as an operand.
+
+    Dice are compared by identity. Caching makes equal work give the very same die, so that later
+    work on it is found in the cache too.
+    """
     tick()
     if symbol == "d":
         return context.cache.recall((symbol, a, b), lambda: operators.dice(a, b))
@@ -120,9 +131,11 @@ def _with_dice(symbol: str, a: Value, b: Value, context: Context) -> Value:
 
 
 def _items(part: Part, context: Context) -> Callable[[Variables], Sequence]:
+    """Returns the code for one entry of a sequence: a value or a range, with an optional repeat."""
     first, last, times = [None if p is ABSENT else compiled(p, context) for p in part.parts]
 
     def items(variables: Variables) -> Sequence:
+        """Returns the entry's items. A die gives each of its totals once, in rising order."""
         assert first
         value = first(variables)
         if last:

@@ -1,4 +1,4 @@
-"""The functions that are defined, and calls of them."""
+"""Holds the functions that an AnyDice program defines, and makes all its calls."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from contextlib import suppress
 from oddsmith.core.stack import Stack
 from oddsmith.dialects.anydice.analysis import Facts, Uses, facts, outer_reads
 from oddsmith.dialects.anydice.builtins import BUILT_INS, BuiltIn
-from oddsmith.dialects.anydice.expansion import Sight, cases, converted, expanded, expands
+from oddsmith.dialects.anydice.expansion import Visibility, cases, converted, expanded, expands
 from oddsmith.dialects.anydice.expressions import Code, Variables, compiled
 from oddsmith.dialects.anydice.operators import ON_NUMBERS
 from oddsmith.dialects.anydice.settings import Settings
@@ -21,12 +21,14 @@ from oddsmith.notices import Notice, notify
 from oddsmith.source import Span
 
 Run = Callable[[Variables], Value | None]
-"""Statements, which give a value only if they reach a `result`."""
+"""Compiled statements. They return a value if they reach a `result`, and otherwise None."""
 DEPTH = "calls that are active"
-"""The name of a variable that no program can write."""
+"""The variable that holds the depth of calls. No program can write this name."""
 
 
 class Function:
+    """A function that the program defines, with its compiled body."""
+
     def __init__(self, part: Part, body: Run) -> None:
         self.part, self.body = part, body
         self.names = [parameter.parts[0].text for parameter in slots(part)]
@@ -35,7 +37,11 @@ class Function:
 
 
 class Functions:
-    """A call changes nothing outside it, so it is remembered by all that it can read."""
+    """The defined functions, the settings and the cache of one run of a program.
+
+    A call changes nothing outside itself, so its result is cached under everything that it can
+    read.
+    """
 
     def __init__(self) -> None:
         self.settings, self.cache, self._stack = Settings(), Cache(), Stack()
@@ -46,20 +52,26 @@ class Functions:
         self._cuts = 0
 
     def define(self, function: Function) -> None:
+        """Defines or redefines a function.
+
+        Results that were cached before that are no longer used.
+        """
         if self._defined.get(name := signature(function.part)) is not function:
             self._defined[name], self._facts = function, {}
             self._version += 1
 
     def call(self, part: Part, arguments: list[Code]) -> Code:
+        """Returns the code for a call."""
         name, defined = signature(part), self._defined
         built_in = BUILT_INS.get(name)
         on_numbers = built_in.function if built_in and set(built_in.kinds) == {"n"} else None
 
         def call(variables: Variables) -> Value:
+            """Makes the call. The name is looked up only now, since functions can be redefined."""
             values = [argument(variables) for argument in arguments]
             try:
                 if name in defined:
-                    return self._own(defined[name], values, variables, part.span)
+                    return self._call_defined(defined[name], values, variables, part.span)
                 if on_numbers and type(values[0]) is int and type(values[-1]) is int:
                     return on_numbers(self.settings, *values)
                 if not built_in:
@@ -67,17 +79,18 @@ class Functions:
                     hint = did_you_mean(" ".join(name), known)
                     raise EvaluationError(f"there is no function [{' '.join(name)}]", hint=hint)
                 if name == ("explode", "?"):
-                    self._cut_short(
+                    self._note_depth_limit(
                         part.span, "explosions", "explode depth", self.settings.explode_depth
                     )
-                return self._built_in(built_in, values)
+                return self._call_built_in(built_in, values)
             except Located as error:
                 error.locate(part.span)
                 raise
 
         return call
 
-    def _built_in(self, built_in: BuiltIn, given: list[Value]) -> Value:
+    def _call_built_in(self, built_in: BuiltIn, given: list[Value]) -> Value:
+        """Returns the result of a built-in function, which is cached if dice are involved."""
         kinds, settings = built_in.kinds, self.settings
 
         def run(values: Iterable[Value]) -> Value:
@@ -88,21 +101,24 @@ class Functions:
             if not any(map(expands, kinds, values)):
                 return run(values)
             pairs = zip(kinds, values, strict=True)
-            return expanded(run, [cases(*p, Sight(), settings.lowest_first) for p in pairs])[0]
+            return expanded(run, [cases(*p, Visibility(), settings.lowest_first) for p in pairs])[0]
 
         if "d" not in kinds and Die not in map(type, given):
             return work()
         return self.cache.recall((built_in, settings, *given), work)
 
-    def _own(self, function: Function, given: list[Value], outer: Variables, span: Span) -> Value:
+    def _call_defined(
+        self, function: Function, given: list[Value], outer: Variables, span: Span
+    ) -> Value:
+        """Returns the result of a defined function, or the empty die at the maximum depth."""
         depth = outer.get(DEPTH, 0)
         assert isinstance(depth, int)
         if depth >= (most := self.settings.function_depth):
-            self._cut_short(span, "calls", "maximum function depth", most)
+            self._note_depth_limit(span, "calls", "maximum function depth", most)
             return EMPTY
         known = self._facts.get(function) or self._analysed(function)
         seen = {name: outer[name] for name in known.reads if name in outer}
-        # Room for deeper calls matters only to a function that makes some.
+        # The depth matters only to a function that makes calls. Leaving it out shares more results.
         seen[DEPTH] = 0 if self._defined.keys().isdisjoint(function.calls) else depth + 1
         key = function, self._version, self.settings, *given, *seen.items()
         return self.cache.recall(
@@ -110,6 +126,7 @@ class Functions:
         )
 
     def _analysed(self, function: Function) -> Facts:
+        """Analyses all the defined functions, and returns the facts about this one."""
         parts = {name: each.part for name, each in self._defined.items()}
         reads = outer_reads(parts)
         self._facts = {f: facts(f.part, parts, reads) for f in self._defined.values()}
@@ -118,6 +135,10 @@ class Functions:
     def _run(
         self, function: Function, given: list[Value], variables: Variables, span: Span
     ) -> Value:
+        """Runs the function's body, once for each case if any argument is expanded.
+
+        As in AnyDice, all those runs share one set of variables.
+        """
         values, backwards = list(map(converted, function.kinds, given)), function.names[::-1]
 
         def run(values: Iterable[Value]) -> Value:
@@ -127,10 +148,10 @@ class Functions:
 
         if not any(map(expands, function.kinds, values)):
             return run(values)
-        sights = self._sights(function, values, variables)
+        visibilities = self._visibilities(function, values, variables)
         order = self.settings.lowest_first
         arguments = [
-            cases(*each, order) for each in zip(function.kinds, values, sights, strict=True)
+            cases(*each, order) for each in zip(function.kinds, values, visibilities, strict=True)
         ]
         die, rescaled = expanded(run, arguments)
         if rescaled and not self._cuts:
@@ -139,17 +160,24 @@ class Functions:
             )
         return die
 
-    def _sights(self, function: Function, values: list[Value], variables: Variables) -> list[Sight]:
+    def _visibilities(
+        self, function: Function, values: list[Value], variables: Variables
+    ) -> list[Visibility]:
+        """Returns how much the function's body can observe of each argument."""
         known = self._facts[function]
         if known.assigns.intersection(known.reads) or len(set(function.names)) < len(values):
-            return [Sight()] * len(values)  # A run may read what the one before it left.
+            return [Visibility()] * len(values)  # A run may read what the one before it left.
         arguments = list(zip(function.names, function.kinds, values, strict=True))
         fixed = variables | {name: v for name, kind, v in arguments if not expands(kind, v)}
         fixed = {name: value for name, value in fixed.items() if name not in known.assigns}
-        return [self._sight(known.uses.get(name), kind, fixed) for name, kind, _ in arguments]
+        return [self._visibility(known.uses.get(name), kind, fixed) for name, kind, _ in arguments]
 
-    def _sight(self, uses: Uses | None, kind: str, fixed: Variables) -> Sight:
-        """An operand that is not the same plain value in every run makes the body see all."""
+    def _visibility(self, uses: Uses | None, kind: str, fixed: Variables) -> Visibility:
+        """Returns how much of one argument these uses can observe.
+
+        `fixed` has the variables that are the same in every run. If the other operand of any use is
+        not a plain value made from those, the body is taken to see everything.
+        """
 
         def items(operand: Part, *, single: bool = False) -> tuple[int, ...]:
             if not any(inner.kind in ("call", "D", "POWER") for inner in operand.walk()):
@@ -162,14 +190,15 @@ class Functions:
             if uses and not uses.positions and (uses.comparisons or uses.searches):
                 tests = [(ON_NUMBERS[s], items(p, single=True)[0]) for s, p in uses.comparisons]
                 sought = {item for operand in uses.searches for item in items(operand)}
-                return Sight(
+                return Visibility(
                     lambda face: (face in sought and (face,), *[t(face, b) for t, b in tests])
                 )
             if uses and kind == "s" and not uses.comparisons and not uses.searches:
-                return Sight(None, max([0, *[i for p in uses.positions for i in items(p)]]))
-        return Sight()
+                return Visibility(None, max([0, *[i for p in uses.positions for i in items(p)]]))
+        return Visibility()
 
-    def _cut_short(self, span: Span, things: str, option: str, depth: int) -> None:
+    def _note_depth_limit(self, span: Span, things: str, option: str, depth: int) -> None:
+        """Gives a notice, once for each span, that one of AnyDice's limits on depth applies."""
         self._cuts += things == "calls"
         if span not in self._noticed:
             message = f"as in AnyDice, {things} are cut short here, at a depth of {depth}"

@@ -1,4 +1,7 @@
-"""Runs an AnyDice program's statements, and gives its outputs."""
+"""Runs the statements of an AnyDice program, and collects its outputs.
+
+Each top-level statement is compiled into a closure, and is then run at once.
+"""
 
 from __future__ import annotations
 
@@ -26,15 +29,20 @@ class Output(NamedTuple):
 
 
 class Interpreter:
+    """Runs AnyDice programs, and keeps their variables and functions from one to the next."""
+
     def __init__(self, parameters: Variables) -> None:
-        """A parameter takes the place of the first top-level assignment to its name."""
+        """Sets the parameters. Each replaces the first top-level assignment to its name."""
         self._functions, self._variables = Functions(), dict(parameters)
         self._given = set(parameters)
         self._outputs: list[Output] | None = None
         self._bytes = 0
 
     def run(self, program: Part, outputs: list[Output] | None) -> None:
-        """Adds to the `outputs`. Without a list for them, they are skipped."""
+        """Runs a program, and appends its outputs to the list.
+
+        If that is None, they are skipped.
+        """
         self._outputs = outputs
         for statement in program.parts:
             if statement.kind == "assign" and statement.parts[0].text in self._given:
@@ -77,6 +85,7 @@ class Interpreter:
         return run
 
     def _branch(self, part: Part) -> Run:
+        """Compiles an `if`, with all its `else if` and `else` arms."""
         arms = [
             (test.span, compiled(test, self._functions), self._block(block.parts))
             for test, block in zip(part.parts[::2], part.parts[1::2], strict=False)
@@ -95,6 +104,7 @@ class Interpreter:
         return run
 
     def _loop(self, part: Part) -> Run:
+        """Compiles a `loop` over a sequence."""
         variable, over, body = part.parts
         name, sequence = variable.text, compiled(over, self._functions)
         block = self._block(body.parts)
@@ -125,13 +135,14 @@ class Interpreter:
         return run
 
     def _output(self, part: Part) -> Run:
+        """Compiles an `output`. Each `[X]` in its name is replaced with that variable's value."""
         code = compiled(part.parts[0], self._functions)
 
         def named(found: re.Match[str]) -> str:
             if found[1] not in self._variables:
                 raise EvaluationError(f"the variable `{found[1]}` is not set", part.parts[1].span)
             text = in_a_name(self._variables[found[1]])
-            self._count(len(text))
+            self._add_bytes(len(text))
             return text
 
         def run(variables: Variables) -> None:
@@ -144,11 +155,11 @@ class Interpreter:
             name = f"output {len(self._outputs) + 1}"
             if part.parts[1:]:
                 name = _VARIABLE_IN_A_NAME.sub(named, part.parts[1].text[1:-1])
-            self._count(odds.__sizeof__() + len(name))
+            self._add_bytes(odds.__sizeof__() + len(name))
             self._outputs.append(Output(name, odds, part.parts[0].span))
 
         return run
 
-    def _count(self, size: int) -> None:
+    def _add_bytes(self, size: int) -> None:
         self._bytes += size
         check_bytes(self._bytes)

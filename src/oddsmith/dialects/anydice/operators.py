@@ -1,4 +1,4 @@
-"""AnyDice's operators, on any kinds of value."""
+"""AnyDice's operators, on numbers, sequences and dice."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ def _multiply(a: int, b: int) -> int:
 
 
 def _divide(a: int, b: int) -> int:
+    """Divides as AnyDice does: the result is truncated towards zero, and dividing by 0 gives 0."""
     return 0 if not b else a // b if (a < 0) == (b < 0) else -(-a // b)
 
 
@@ -64,6 +65,11 @@ COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
 
 
 def on_plain(symbol: str, a: int | Sequence, b: int | Sequence) -> int:
+    """Applies a binary operator to numbers or sequences.
+
+    Comparing a sequence with a number counts the items that pass, and two sequences are compared in
+    dictionary order. Any other operator takes the sum of a sequence.
+    """
     apply = ON_NUMBERS[symbol]
     tick()
     if symbol not in COMPARISONS:
@@ -76,6 +82,11 @@ def on_plain(symbol: str, a: int | Sequence, b: int | Sequence) -> int:
 
 
 def on_dice(symbol: str, a: Value, b: Value) -> Die:
+    """Applies a binary operator to the totals of two independent values, and returns a die.
+
+    The empty die counts as 0 for `+`, `-` and `|`, unless both are empty. Otherwise it makes the
+    result empty.
+    """
     if a is EMPTY or b is EMPTY:
         if a is b or symbol not in ("+", "-", "|"):
             return EMPTY
@@ -87,7 +98,7 @@ def on_dice(symbol: str, a: Value, b: Value) -> Die:
     widest = sum(max(map(abs, odds.weights)).bit_length() for odds in (left, right))
     apply = operator.mul if symbol == "*" and widest <= 64 else apply
     bits, pairs = left.total.bit_length() + right.total.bit_length(), list(right.weights.items())
-    # Short runs of pairs, so that the limits are checked often enough.
+    # Work in short batches, so that the limits are checked often enough.
     run = 1 if symbol == "^" or widest + bits > 1_000 else 1_000
     runs = [pairs[start : start + run] for start in range(0, len(pairs), run)]
     for x, ways in left.weights.items():
@@ -109,6 +120,7 @@ def _digits(number: int) -> Sequence:
 
 
 def prefixed(symbol: str, value: Value) -> Value:
+    """Applies one of the unary operators `#`, `+`, `-`, `d` and `!`."""
     if symbol == "#":
         if isinstance(value, Die):
             return value.size
@@ -123,6 +135,7 @@ def prefixed(symbol: str, value: Value) -> Value:
 
 
 def dice(count: Value, sides: Value) -> Die:
+    """Returns the value of `count d sides`. A rolled count gives one die of the totals."""
     die = with_faces(sides)
     if die is EMPTY:
         return EMPTY
@@ -140,6 +153,7 @@ def dice(count: Value, sides: Value) -> Die:
 
 
 def at(positions: Value, value: Value, lowest_first: bool) -> Value:
+    """Returns the value of `positions @ value`: the sum of those digits, items or sorted dice."""
     if isinstance(positions, Die):
         raise EvaluationError("`@` needs a number or a sequence on its left, not a die")
     wanted = (positions,) if isinstance(positions, int) else positions

@@ -1,4 +1,4 @@
-"""Puts the results of AnyDice programs in their place, as outputs of our own."""
+"""Runs AnyDice programs, and turns their results into ordinary outputs for the rest of oddsmith."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from oddsmith.syntax import nodes as n
 
 
 def with_results(program: n.Program, parameters: Parameters) -> n.Program:
+    """Runs the AnyDice statements, and returns a program whose outputs hold their odds."""
     texts = [statement for statement in program.statements if isinstance(statement, n.AnyDice)]
     if others := [s for s in program.statements if not isinstance(s, n.AnyDice | n.TableStart)]:
         raise EvaluationError("this cannot be run together with an AnyDice program", others[0].span)
@@ -44,6 +45,7 @@ def with_results(program: n.Program, parameters: Parameters) -> n.Program:
 
 
 def _value(name: str, given: Parameter) -> values.Value:
+    """Returns a parameter as an AnyDice value, or raises an error if AnyDice has no such value."""
     given = given.value if isinstance(given, n.SuppliedRanges) else given
     if isinstance(given, Odds) and given.kinds <= {int} and given.mass == given.total:
         return values.Die(cast("Odds[int]", given))

@@ -1,4 +1,7 @@
-"""A pool's dice in order: the sum at some positions, and the rolls that a function is run for."""
+"""Computes with the sorted dice of a pool: sums at some positions, and the sorted rolls.
+
+Positions start at 1, which is the highest die unless `lowest_first` is true.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ State = TypeVar("State", bound=Hashable)
 
 
 def kept_sum(dice: Iterable[Die], skip: int, take: int, *, lowest_first: bool) -> Die:
-    """Of the dice of all these pools in order, skip some and add the next."""
+    """Sorts the dice of all the pools together, skips some, and returns the sum of the next."""
     pools = [die for die in dice if die is not EMPTY]
     take = min(take, sum(die.size for die in pools) - skip)
     if take <= 0:
@@ -31,6 +34,7 @@ def kept_sum(dice: Iterable[Die], skip: int, take: int, *, lowest_first: bool) -
 
 
 def sum_at(die: Die, positions: Sequence, *, lowest_first: bool) -> Die:
+    """Returns the sum of the sorted dice at these positions, which may repeat."""
     if die is EMPTY:
         return EMPTY
     present = sorted(position for position in positions if 1 <= position <= die.size)
@@ -50,7 +54,7 @@ def sum_at(die: Die, positions: Sequence, *, lowest_first: bool) -> Die:
 
 
 def rolls(die: Die, last: int, *, lowest_first: bool) -> dict[Sequence, int]:
-    """The sorted rolls, as far as the `last` position."""
+    """Returns the weight of each sorted roll, cut off after the `last` position."""
     start: Sequence = ()
     return _dealt(
         die,
@@ -62,6 +66,7 @@ def rolls(die: Die, last: int, *, lowest_first: bool) -> dict[Sequence, int]:
 
 
 def _counts_up_to(positions: list[int]) -> list[int]:
+    """Returns a list whose item n is the number of the positions that are at most n."""
     check_length(positions[-1], "dice")
     counts = Counter(positions)
     return list(accumulate(counts[position] for position in range(positions[-1] + 1)))
@@ -74,15 +79,19 @@ def _dealt(
     step: Callable[[State, int, int, int], State],
     lowest_first: bool,
 ) -> dict[State, int]:
-    """Deals the faces in order. `step` is told which positions a face fills, up to the `last`."""
+    """Folds over the sorted dice up to the `last` position, and returns each final state's weight.
+
+    The dice are dealt to one face after another. `step(state, face, start, end)` returns the state
+    after that face has filled the positions from `start + 1` to `end`.
+    """
     reserve(last, bits := power_bits(die.odds.total, die.size))
-    going: dict[int, dict[State, int]] = {0: {first: 1}}
+    unfinished: dict[int, dict[State, int]] = {0: {first: 1}}
     done: dict[State, int] = {}
     rest = die.odds.total
     for face, weight in sorted(die.odds.weights.items(), reverse=not lowest_first):
         rest -= weight
         following: dict[int, dict[State, int]] = {}
-        for placed, states in going.items():
+        for placed, states in unfinished.items():
             left = die.size - placed
             # The ways to finish with this face are all the ways, less those that fall short.
             finishing, ways = (weight + rest) ** left, 1
@@ -99,5 +108,5 @@ def _dealt(
                 held = len(done) + len(following) * len(into)
                 reserve(len(into), bits)
                 reserve(held // 2, bits, 128 * last * isinstance(first, tuple))
-        going = following
+        unfinished = following
     return done

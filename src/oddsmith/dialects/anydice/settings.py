@@ -1,4 +1,4 @@
-"""The options that `set` changes."""
+"""The three options that AnyDice's `set` statement changes, with AnyDice's defaults."""
 
 from __future__ import annotations
 
@@ -8,16 +8,19 @@ from oddsmith.dialects.anydice.values import Value
 from oddsmith.errors import EvaluationError
 
 _DEEPEST = 10**18
-"""A limit is passed long before this depth."""
+"""A greater depth is reduced to this. No result changes, since a limit is reached far sooner."""
 _ORDERS = ("highest first", "lowest first")
 
 
 class Settings(NamedTuple):
+    """The current options. They are immutable, so that they can be part of a cache's key."""
+
     lowest_first: bool = False
     function_depth: int = 10
     explode_depth: int = 2
 
     def changed(self, option: str, value: Value | str) -> Settings:
+        """Returns the settings after `set option to value`."""
         if option == "position order":
             if value not in _ORDERS:
                 raise EvaluationError('the position order is "highest first" or "lowest first"')

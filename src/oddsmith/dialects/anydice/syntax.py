@@ -1,4 +1,4 @@
-"""Parses an AnyDice program, and checks where its statements stand."""
+"""Parses an AnyDice program, and has helpers for reading its parse tree."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from oddsmith.source import Span
 from oddsmith.syntax.words import PLAIN_SIGNS
 
 Signature = tuple[str, ...]
-"""A function's words, with "?" for each slot."""
+"""The words of a function's name, with "?" for each slot: `("highest", "?", "of", "?")`."""
 
 _UNCLOSED = {
     "\\": "this comment is never closed",
@@ -19,6 +19,7 @@ _UNCLOSED = {
 
 
 def parse_anydice(text: Span) -> Part:
+    """Returns the parse tree, after checking that each statement is allowed where it stands."""
     program = parse("anydice.lark", "basic", text, _refusal)
     waiting = [(program, False)]
     while waiting:
@@ -50,7 +51,7 @@ def _check(part: Part, in_function: bool) -> None:
 
 
 def symbol_of(operator: Part) -> str:
-    """In its plain spelling, if it was pasted from a web page."""
+    """Returns an operator's plain spelling, even if it was pasted as a typographic sign."""
     return "-" if operator.kind == "MINUS" else PLAIN_SIGNS.get(operator.text, operator.text)
 
 
@@ -59,6 +60,7 @@ def variables_of(trees: Iterable[Part]) -> set[str]:
 
 
 def kind_taken(parameter: Part) -> str:
+    """Returns a parameter's kind, which is "?" if it declares none."""
     return parameter.parts[1].text if parameter.parts[1:] else "?"
 
 
@@ -67,10 +69,10 @@ def _heading(part: Part) -> tuple[Part, ...]:
 
 
 def signature(part: Part) -> Signature:
-    """Of a function or a call."""
+    """Returns the signature of a function's definition or of a call."""
     return tuple(word.text if word.kind.isupper() else "?" for word in _heading(part))
 
 
 def slots(part: Part) -> list[Part]:
-    """The parameters of a function, or the arguments of a call."""
+    """Returns the parameters of a function, or the arguments of a call."""
     return [slot for slot in _heading(part) if not slot.kind.isupper()]

@@ -1,4 +1,4 @@
-"""AnyDice's three kinds of value, and how each stands in for another."""
+"""AnyDice's three kinds of value, which are numbers, sequences and dice, and their conversions."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ from oddsmith.model.value_text import written
 
 
 class Die:
-    """A pool of like dice. It equals only itself, so it is quick to use as a key."""
+    """A pool of `size` identical dice, each with these `odds`.
+
+    It is compared by identity, which makes it quick to use as a key.
+    """
 
     def __init__(self, odds: Odds[int], size: int = 1) -> None:
         self.odds, self.size = odds, size
@@ -32,6 +35,7 @@ class Die:
 Sequence: TypeAlias = tuple[int, ...]
 Value: TypeAlias = int | Sequence | Die
 EMPTY = Die(Odds({}, 1), 0)
+"""The die with no faces, `d{}`. A function that reaches no `result` returns it."""
 
 
 def added(*dice: tuple[Odds[int], int]) -> Odds[int]:
@@ -53,7 +57,9 @@ def as_die(value: Value) -> Die:
 
 
 def with_faces(value: Value) -> Die:
-    """What `d` makes of a value."""
+    """Returns the value of `d value`: a die with the faces 1 to n, -n to -1, or those of a
+    sequence.
+    """
     if isinstance(value, int):
         reserve(abs(value), 1)
         value = tuple(range(min(value, 1), max(value, -1) + 1))
@@ -61,7 +67,7 @@ def with_faces(value: Value) -> Die:
 
 
 def mixed(results: Mapping[int | Die, int]) -> Die:
-    """One die from results with weights. An empty one has no share."""
+    """Returns one die that mixes the weighted results. The empty die's weight is left out."""
     mixer: Mixer[int] = Mixer()
     total = sum([weight for result, weight in results.items() if result is not EMPTY])
     for result, weight in results.items():
@@ -84,6 +90,7 @@ def kind_of(value: Value) -> str:
 
 
 def in_a_name(value: Value) -> str:
+    """Returns the text that AnyDice shows for a value in the name of an output."""
     if not isinstance(value, Die):
         return written(value) if isinstance(value, int) else "{?}"
     faces, count = value.odds.weights, written(value.size) if value.size > 1 else ""

@@ -1,4 +1,8 @@
-"""Avrae, as its d20 package works."""
+"""Avrae's notation and modifiers, as its d20 package implements them.
+
+A modifier is an operation with a selector. In `4d6kh3`, `k` is the operation and `h3` selects the
+highest three dice.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +10,11 @@ import re
 from collections.abc import Sequence
 from functools import reduce
 
-from oddsmith.dialects.rollers.terms import Die, Lacking, Term, Test, by_rank
+from oddsmith.dialects.rollers.terms import Die, Term, Test, Untranslatable, by_rank
 from oddsmith.dialects.rollers.tools import Found, Modifier, Tool
 
 ADVANTAGE = re.compile(r"(?<!\S)(adv|dis)(?!\S)")
-"""Avrae takes the first of these out, wherever it stands, before it reads the rest."""
+"""Avrae removes the first of these words, wherever it stands, before it parses the rest."""
 
 _VERBS = {"k": "keep", "p": "drop", "ro": "reroll", "rr": "reroll while", "e": "explode"}
 _SELECTOR = r"[hl<>]?\d+"
@@ -18,29 +22,35 @@ _Rank = tuple[str, str]
 
 
 def _select(term: Term, found: Found) -> None:
-    """The same modifier several times running is one, for the dice that any of them picks."""
+    """Applies an operation to the dice that its selectors pick.
+
+    The same operation several times in a row counts as one, on the dice that any selector picks.
+    """
     letters = found["verb"]
     selectors = list(dict.fromkeys(re.findall(r"([hl<>]?)(\d+)", found["selectors"])))
     ranks: list[_Rank] = [(end, number) for end, number in selectors if end in ("h", "l")]
     tests = [Test(sign or "==", number) for sign, number in selectors if sign not in ("h", "l")]
     if term.die is None and letters not in ("k", "p"):
-        raise Lacking("a set can only be kept or dropped")
+        raise Untranslatable("a set can only be kept or dropped")
     if ranks and letters in ("rr", "e"):
-        raise Lacking("a choice by rank that is made again and again is not followed")
+        raise Untranslatable("a choice by rank that is made again and again is not followed")
     is_a_clause = letters in ("k", "p") or (term.has_origins and letters != "ra")
     if is_a_clause and len(selectors) == len(ranks) == 1:
         by_rank(term, _VERBS[letters], *ranks[0])
     elif is_a_clause and not ranks and (len(tests) == 1 or (term.die and term.has_origins)):
         term.clauses.append((_VERBS[letters], tests))
     else:
-        _by_hand(term, letters, ranks, tests)
+        _select_without_a_clause(term, letters, ranks, tests)
 
 
-def _by_hand(term: Term, letters: str, ranks: Sequence[_Rank], tests: Sequence[Test]) -> None:
+def _select_without_a_clause(
+    term: Term, letters: str, ranks: Sequence[_Rank], tests: Sequence[Test]
+) -> None:
+    """Writes an operation with `let` and `without`, if no single clause can express it."""
     dice = term.named()
     choices = [f"{'highest' if end == 'h' else 'lowest'} {number}" for end, number in ranks]
     picks = [f"({dice} keep {choice})" for choice in [*choices, *map("".join, tests)]]
-    # Among equal dice, every selector starts from the same one.
+    # Take the union of the picks. Among equal dice, every selector starts from the same one.
     picked = reduce(lambda a, b: term.let(f"{a} + without({b}, {a})"), picks)
     if letters in ("k", "p"):
         term.become(picked if letters == "k" else f"without({dice}, {picked})")
@@ -53,8 +63,9 @@ def _by_hand(term: Term, letters: str, ranks: Sequence[_Rank], tests: Sequence[T
 
 
 def _clamp(term: Term, found: Found) -> None:
+    """Applies `mi` or `ma`, which set a minimum or a maximum for each die."""
     if term.die is None:
-        raise Lacking("a set can only be kept or dropped")
+        raise Untranslatable("a set can only be kept or dropped")
     function = "max" if found["name"] == "mi" else "min"
     term.become(f"pool([{function}(x, {found['number']}) for x in ({term.dice()})])")
     term.has_origins = False

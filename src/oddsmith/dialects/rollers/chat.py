@@ -1,4 +1,8 @@
-"""Finds the rolls in a line of chat: its formula, or the inline rolls among its words."""
+"""Finds and parses the rolls in one line of chat.
+
+A line may be a formula with a command and a comment, as in `/r d20+5 to hit`. It may also be a
+message with inline rolls in it, as in `I hit for [[2d6]]`.
+"""
 
 from __future__ import annotations
 
@@ -20,31 +24,42 @@ from oddsmith.source import Span
 TOOLS = {tool.name.lower(): tool for tool in (ROLL20, FOUNDRY, AVRAE)}
 
 _VARIABLE = re.compile(r"[@?%$]\{[^}]*\}?|[@#][\w.-]+|\{[a-z_]\w{3,}\}", re.IGNORECASE)
+"""Matches a reference to a character sheet, such as `@{strength}`."""
 _COMMAND = re.compile(r"[/!][a-z]+\b", re.IGNORECASE)
 _MARKS = re.compile(r"\{\{([^={}\[]*)=|\}\}|\[|\]")
+"""Matches a bracket, or the start or end of a field of a roll template, such as `{{damage=`."""
 _FIELD = re.compile(r"\{\{[^={}\[]*=")
 _LABEL = re.compile(r"\{([^{}]+)\}")
 _DICE = re.compile(r"(?<![a-z])d[0-9]", re.IGNORECASE)
-_A_MECHANIC = re.compile(
+_LOOKS_LIKE_A_RULE = re.compile(
     r"""\b\d*d\d | ^\W*\d+\W*$ | ^\W*[-+*/<>=]+\s*\d
     | \b(keep|drop)(ping|ing)?\s+(the\s+)?(high|low|middle|best|worst|top|bottom|[\d<>=])
     | \b(re-?roll|explod|compound|(dis)?advantage\b|adv\b|dis\b) | \bcount\s*[\d<>=]
     | ^\W*(k[hl]?|d[hl]|p[hl]|r[roa]?|e|xo?|c[sf]|mi|ma|min|max)[<>=]*\d | ^\W*[kd][hl]\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+"""Matches a comment that was probably meant to change the roll, and so deserves a notice."""
 
 
 class Formula(NamedTuple):
+    """A roll that has been found and translated."""
+
     typed: Span
+    """The span of the formula in the user's text."""
     label: str
     text: str
-    """In our notation."""
+    """The translation."""
     notices: tuple[Notice, ...]
     pieces: dict[str, Span]
+    """Short parts of the translation, each with its typed span, for locating errors."""
 
 
 def formulas_in(line: Span, tool: Tool) -> list[Formula]:
-    """There are none in a line that is only words, in a text that has inline rolls elsewhere."""
+    """Returns the translated rolls of one line.
+
+    A line that is only words is an error, unless the text has inline rolls elsewhere. Then it has
+    no rolls.
+    """
     inline = [] if tool is AVRAE else list(_inline_rolls(line, tool))
     try:
         tree = _tree(line, tool)
@@ -55,7 +70,7 @@ def formulas_in(line: Span, tool: Tool) -> list[Formula]:
     else:
         found, comment = [_formula(line, tree, tool)], tree.parts[-1]
         inline = [i for i in inline if comment is not ABSENT and i[0].start >= comment.span.start]
-        if inline:  # those are rows, and so are not dropped
+        if inline:  # the rolls in the comment become rows, so the comment is not ignored
             own = tuple([notice for notice in found[0].notices if notice.span != comment.span])
             label = line.text[: comment.span.start - line.start].strip()
             found = [found[0]._replace(label=label, notices=own)]
@@ -69,7 +84,10 @@ def formulas_in(line: Span, tool: Tool) -> list[Formula]:
 
 
 def guessed(line: Span, tool: Tool) -> str:
-    """For text that may not be the tool's. Only after a command are stray words passed over."""
+    """Returns the translation of a line that may not be this tool's at all, for use in a hint.
+
+    A trailing comment is accepted only after a command, since almost any text would pass otherwise.
+    """
     *command, _, comment = (tree := _tree(line, tool)).parts
     if not command and (comment is not ABSENT or re.match(r"\s*\[[^\[]", line.text)):
         raise _refusal(line)
@@ -77,6 +95,7 @@ def guessed(line: Span, tool: Tool) -> str:
 
 
 def _tree(line: Span, tool: Tool) -> Part:
+    """Parses the line as one formula, with an optional command and comment."""
     text, command = line.text, _COMMAND.match(line.text)
     if command and not re.fullmatch(tool.commands, command[0].lower()):
         place = Span(line.source, line.start, line.start + command.end())
@@ -87,18 +106,19 @@ def _tree(line: Span, tool: Tool) -> Part:
 
 
 def _formula(line: Span, tree: Part, tool: Tool) -> Formula:
+    """Translates a parsed formula, and adds notices about words that the tool would ignore."""
     *_, formula, comment = tree.parts
     word = ADVANTAGE.search(line.text) if tool is AVRAE else None
     translator = Translator(tool, formula, {"adv": "h", "dis": "l"}[word[0]] if word else "")
-    text, notices, said = translator.text(), translator.notices, comment.text
+    text, notices, remark = translator.text(), translator.notices, comment.text
     if word:
         place = Span(line.source, line.start + word.start(), line.start + word.end())
         if place.start >= comment.span.start:
-            said = ADVANTAGE.sub("", said, count=1)
-        if translator.edge:
+            remark = ADVANTAGE.sub("", remark, count=1)
+        if translator.advantage:
             message = f"Avrae ignores `{word[0]}` unless the formula starts with one d20"
             notices.append(Notice(message, place))
-    if _A_MECHANIC.search(said[:500]):
+    if _LOOKS_LIKE_A_RULE.search(remark[:500]):
         message = f"{tool.name} takes this for a comment, so it does not change the roll"
         hint = f"For it to count, write it as {tool.name}'s modifiers, or use our own notation."
         notices.append(Notice(message, comment.span, hint))
@@ -106,7 +126,11 @@ def _formula(line: Span, tree: Part, tool: Tool) -> Formula:
 
 
 def _inline_rolls(line: Span, tool: Tool) -> Iterator[tuple[Span, str]]:
-    """The outermost, each with its template's field, or with the label that follows it."""
+    """Yields the span of each outermost inline roll, with its label.
+
+    The label is the text in braces after the roll in Foundry, or else the template field that the
+    roll is in.
+    """
     text, field, start, depth = line.text, "", 0, 0
     for mark in _MARKS.finditer(text):
         tick()
@@ -126,7 +150,7 @@ def _inline_rolls(line: Span, tool: Tool) -> Iterator[tuple[Span, str]]:
 
 
 def _is_chat(line: Span, tool: Tool, inline: list[tuple[Span, str]], error: ParseError) -> bool:
-    """Whether a line that is no formula is a message, and not a formula with a fault."""
+    """Returns whether a line that failed to parse is a message, and not a faulty formula."""
     command = _COMMAND.match(line.text.lower())
     if (command and re.fullmatch(tool.commands, command[0])) or not error.span:
         return False

@@ -1,16 +1,17 @@
-"""Foundry, as version 13 works.
+"""Foundry's notation and modifiers, as version 13 implements them.
 
-Modifiers act in the order written. Each tests the face that a die rolled, whatever an earlier one
-has made that die worth, and a die that is rolled later is worth its face again.
+Modifiers act in the order in which they are written. Each tests the face that a die rolled, even if
+an earlier modifier has given that die another value. A die that a later modifier rolls is worth its
+face, so such dice are kept as a separate part of the term, in `Term.later`.
 """
 
 from __future__ import annotations
 
 import re
 
-from oddsmith.dialects.rollers.terms import Die, Lacking, Term, Test, by_rank, count, of_x
+from oddsmith.dialects.rollers.terms import Die, Term, Test, Untranslatable, by_rank, count, of_x
 from oddsmith.dialects.rollers.tools import (
-    POINT,
+    COMPARE_POINT,
     RANK,
     Found,
     Modifier,
@@ -22,49 +23,59 @@ from oddsmith.dialects.rollers.tools import (
 )
 
 _MOST_PARTS = 16
+"""The most separate parts in one term. Each modifier can double them, and the text with them."""
 _NAMES = "rr?|xo?|[kd][hl]?|min|max|even|odd|c[sf]|[ds]f|ms"
 _RUN_TOGETHER = re.compile(rf"(?<![a-z])(?!(?:{_NAMES})(?![a-z]))([a-z]+)([^a-z]+)")
-_CAPPED_POINT = r"(?:(?P<cap>\d+)(?=[<>=]))?" + POINT
+"""Matches several modifiers' names with nothing between them, and the number that follows."""
+_CAPPED_COMPARE_POINT = r"(?:(?P<cap>\d+)(?=[<>=]))?" + COMPARE_POINT
+"""A compare point with an optional cap on the number of new dice, as the `2` in `x2>5`."""
 
 
 def _on_every_part(apply: Step, *, groups: bool = False) -> Step:
+    """Returns a step that applies `apply` to the term and to each of its later parts.
+
+    The step refuses a group, unless `groups` is true.
+    """
+
     def each(term: Term, found: Found) -> None:
         if term.die is None and not groups:
-            raise Lacking("a group can only be kept, dropped or counted")
+            raise Untranslatable("a group can only be kept, dropped or counted")
         for part in [term, *term.later]:
             apply(part, found)
             if part is not term:
                 term.later, part.later = term.later + part.later, []
         if len(term.later) > _MOST_PARTS:
-            raise Lacking("dice are counted and rolled again by turns too often")
+            raise Untranslatable("dice are counted and rolled again by turns too often")
 
     return each
 
 
 def _rank(term: Term, found: Found) -> None:
     if term.later:
-        raise Lacking("it would pick among dice that have been counted in different ways")
+        raise Untranslatable("it would pick among dice that have been counted in different ways")
     by_rank(term, *verb_and_end(found), found["count"].lstrip("0") or "1")
 
 
-def _again(verb: str, depth: str = "") -> Step:
+def _rolling_again(verb: str, depth: str = "") -> Step:
+    """Returns the step for a reroll or an explosion. A `depth` of "1" makes it happen only once."""
+
     def apply(term: Term, found: Found) -> None:
         test = test_in(found, highest_face(term) if verb == "explode" else "1")
         cap, is_marked = found["cap"], term.is_scored or term.failures or term.misses
         if cap and is_marked:
-            raise Lacking("a cap cannot follow a modifier that counts the dice")
+            raise Untranslatable("a cap cannot follow a modifier that counts the dice")
         if cap:
             _capped(term, verb, test, cap, once=bool(depth))
         elif is_marked:
-            _apart(term, verb, test, once=bool(depth))
+            _roll_as_a_new_part(term, verb, test, once=bool(depth))
         else:
             term.clauses.append((verb, f"{test} depth {depth}" if depth else [test]))
 
     return apply
 
 
-def _apart(term: Term, verb: str, test: Test, *, once: bool) -> None:
-    """The new dice are a part of their own, which has not been counted."""
+def _roll_as_a_new_part(term: Term, verb: str, test: Test, *, once: bool) -> None:
+    """Rolls new dice for a term that has been counted. They form a new, uncounted part."""
     new = Term(term.new(f"{term.named()} count {test}"), term.die, lets=term.lets)
     if verb != "reroll" and not once:
         new.clauses.append((verb, [test]))
@@ -74,7 +85,11 @@ def _apart(term: Term, verb: str, test: Test, *, once: bool) -> None:
 
 
 def _capped(term: Term, verb: str, test: Test, cap: str, *, once: bool) -> None:
-    """At most so many dice are rolled, for those that pass in the order in which they fell."""
+    """Rerolls or explodes with a cap on the number of new dice.
+
+    Foundry takes the dice that pass in the order in which they fell. A pool has no such order, so
+    each case needs its own translation, and some have none.
+    """
     is_untouched, is_single = bool(term.count) and not term.clauses, term.count == "1"
     if verb == "reroll" and test.sign == "==":
         term.clauses.append((verb, f"{test} limit {cap}"))
@@ -92,31 +107,36 @@ def _capped(term: Term, verb: str, test: Test, cap: str, *, once: bool) -> None:
         )
         term.become(f"({dice} + {more}(({dice} count {test}), {cap}))")
     elif is_untouched and is_single:
-        term.clauses += [("reroll", [test])] * _few(1 if verb == "reroll" and int(cap) else cap)
+        term.clauses += [("reroll", [test])] * _small_cap(
+            1 if verb == "reroll" and int(cap) else cap
+        )
     elif verb == "reroll" and is_untouched:
         dice = term.named()
         passing = f"({dice} keep {''.join(test)})"
         picked = term.let(f"draw(min({cap}, len({passing})), {passing})")
         term.become(f"(without({dice}, {picked}) + {term.new(f'len({picked})')})")
     elif test.sign == "==":
-        term.clauses += [("reroll", f"{test} limit 1")] * _few(cap)
+        term.clauses += [("reroll", f"{test} limit 1")] * _small_cap(cap)
     else:
-        raise Lacking("which dice it takes depends on the order in which they fell")
+        raise Untranslatable("which dice it takes depends on the order in which they fell")
 
 
-def _few(cap: str | int) -> int:
+def _small_cap(cap: str | int) -> int:
+    """Returns the cap as a number. It must be under 100, since the clause is written that often."""
     if len(str(cap)) > 2:
-        raise Lacking("its cap is too high")
+        raise Untranslatable("its cap is too high")
     return int(cap)
 
 
 def _successes(term: Term, found: Found) -> None:
+    """Applies `cs`, which makes each die that passes worth 1, and the others worth 0."""
     count(term, test := test_in(found, highest_face(term)))
     term.misses = f"not {of_x(test)}"
     term.failures = [f"({of_x(old)}) and {term.misses}" for old in term.failures]
 
 
 def _failures(term: Term, found: Found) -> None:
+    """Applies `cf`, which counts the dice that pass as `cs` does, but marks them as failures."""
     count(term, test := test_in(found, "1"))
     term.failures, term.misses = [test], term.misses and f"{term.misses} and not {of_x(test)}"
 
@@ -128,7 +148,10 @@ def _parity(term: Term, found: Found) -> None:
 
 
 def _deduct(term: Term, found: Found) -> None:
-    """Without a test of its own, it takes the dice that a count has found to be no successes."""
+    """Applies `df` or `sf`, which make each failure worth -1, or minus its face.
+
+    With no test of its own, it also takes the dice that an earlier count found not to be successes.
+    """
     if found["number"]:
         term.failures.append(test := test_in(found))
         term.misses = term.misses and f"{term.misses} and not {of_x(test)}"
@@ -145,18 +168,21 @@ def _clamp(term: Term, found: Found) -> None:
 
 
 def _margin(term: Term, found: Found) -> None:
+    """Applies `ms`, which gives the margin by which the total beats a target."""
     sign, number = test_in(found)
     if term.result != "{}":
-        raise Lacking("there can be only one margin")
+        raise Untranslatable("there can be only one margin")
     if number.lstrip("0"):
         term.result = f"{number} - ({{}})" if sign.startswith("<") else f"({{}}) - {number}"
 
 
 def _masked(modifiers: str) -> str:
+    """Replaces with underscores any number that follows modifiers which run together."""
     return _RUN_TOGETHER.sub(lambda run: run[1] + "_" * len(run[2]), modifiers)
 
 
 def _passed_over(term: Term, found: Found) -> str:
+    """Returns the notice for a number that `_masked` has hidden."""
     return "Foundry ignores this: modifiers that run together with no number between them take none"
 
 
@@ -168,16 +194,16 @@ FOUNDRY = Tool(
     COMMENT: /#.*/
     """,
     (
-        Modifier("rr" + _CAPPED_POINT, _on_every_part(_again("reroll while"))),
-        Modifier("r" + _CAPPED_POINT, _on_every_part(_again("reroll"))),
-        Modifier("xo" + _CAPPED_POINT, _on_every_part(_again("explode", "1"))),
-        Modifier("x" + _CAPPED_POINT, _on_every_part(_again("explode"))),
+        Modifier("rr" + _CAPPED_COMPARE_POINT, _on_every_part(_rolling_again("reroll while"))),
+        Modifier("r" + _CAPPED_COMPARE_POINT, _on_every_part(_rolling_again("reroll"))),
+        Modifier("xo" + _CAPPED_COMPARE_POINT, _on_every_part(_rolling_again("explode", "1"))),
+        Modifier("x" + _CAPPED_COMPARE_POINT, _on_every_part(_rolling_again("explode"))),
         Modifier(r"(?P<name>min|max)(?P<number>\d+)", _on_every_part(_clamp)),
-        Modifier("cs" + POINT, _on_every_part(_successes, groups=True)),
-        Modifier("cf" + POINT, _on_every_part(_failures, groups=True)),
-        Modifier("(?P<verb>[ds])f" + POINT, _on_every_part(_deduct)),
+        Modifier("cs" + COMPARE_POINT, _on_every_part(_successes, groups=True)),
+        Modifier("cf" + COMPARE_POINT, _on_every_part(_failures, groups=True)),
+        Modifier("(?P<verb>[ds])f" + COMPARE_POINT, _on_every_part(_deduct)),
         Modifier("(?P<name>even|odd)", _on_every_part(_parity)),
-        Modifier("ms" + POINT, _margin),
+        Modifier("ms" + COMPARE_POINT, _margin),
         Modifier(RANK, _on_every_part(_rank, groups=True)),
         Modifier("_+", _passed_over),
     ),

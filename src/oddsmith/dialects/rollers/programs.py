@@ -1,4 +1,4 @@
-"""A roller's text as a program, with a row for each roll."""
+"""Turns a roller's whole text into a `Program`, with one output for each roll."""
 
 from __future__ import annotations
 
@@ -12,6 +12,11 @@ from oddsmith.syntax.parser import program_in, source_of
 
 
 def program_of(source: Source, dialect: str) -> n.Program:
+    """Returns the program for a roller's text.
+
+    Each roll is translated into one line, and those lines are parsed as usual. Their source is a
+    `Translation`, so that errors can point back at what the user typed.
+    """
     formulas: list[Formula] = []
     further: set[int] = set()
     for match in re.finditer(r"\S(.*\S)?", source.text):
@@ -26,15 +31,15 @@ def program_of(source: Source, dialect: str) -> n.Program:
             )
         further.update(range(len(formulas) + 1, len(formulas) + len(found)))
         formulas += found
-    # A line that starts with a minus would go on from the one above.
+    # Without parentheses, a line that starts with a minus would continue the line above.
     lines = [f"({f.text})" if i and f.text[0] == "-" else f.text for i, f in enumerate(formulas)]
     text = source_of("\n".join(lines), None).text
     origins = tuple([(formula.typed, tuple(formula.pieces.items())) for formula in formulas])
     program = program_in(Translation(text, source.name, origins))
     outputs: list[n.Statement] = []
-    for place, (output, formula) in enumerate(zip(program.statements, formulas, strict=True)):
+    for index, (output, formula) in enumerate(zip(program.statements, formulas, strict=True)):
         assert isinstance(output, n.Output)
         label = n.Verbatim(formula.typed, formula.label)
         parts = output.span, label, output.expression, None, (), None
-        outputs.append(n.Translated(*parts, formula.notices, place in further))
+        outputs.append(n.Translated(*parts, formula.notices, index in further))
     return n.Program(program.span, tuple(outputs))
