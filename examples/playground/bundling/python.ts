@@ -1,4 +1,5 @@
-// Puts Pyodide, and wheels of oddsmith and lark, into the site.
+// A Vite plugin that puts Pyodide, and wheels of oddsmith and lark, into the folder python/ of the
+// site. src/worker.ts loads them from there.
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -15,7 +16,10 @@ const PYODIDE = [
   "python_stdlib.zip",
 ];
 
-/** They are built from a copy, since pip leaves its files in the folder that it builds. */
+/**
+ * Builds the wheels, and returns their contents by file name. They are built from a copy of the
+ * project, because pip leaves files behind in the folder that it builds.
+ */
 function wheels(): Map<string, Buffer> {
   const copy = mkdtempSync(join(tmpdir(), "oddsmith-"));
   const built = join(copy, "wheels");

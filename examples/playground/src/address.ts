@@ -1,7 +1,10 @@
-// The program and its choices, as the part of the address after `#`.
+// Encodes a program and its settings in the part of the URL after `#`, and decodes them again.
+// Links, the browser's history and drafts all use this form, such as `#dice=3d6&view=at-least`.
 import type { Program } from "./protocol.ts";
 
+/** The settings that ask for exact odds, and not an estimate. */
 export const EXACTLY = { trials: 0, seed: null };
+/** An empty program with the default settings. */
 export const PLAIN: Program = { text: "", dialect: "oddsmith", view: "", exact: false, ...EXACTLY };
 export const NOTATIONS: Record<string, string> = {
   oddsmith: "oddsmith",
@@ -10,7 +13,7 @@ export const NOTATIONS: Record<string, string> = {
   foundry: "Foundry",
   avrae: "Avrae",
 };
-/** Of `simulate=1`. */
+/** The number of trials that `simulate=1` stands for. */
 const USUAL_TRIALS = 10_000;
 const VIEWS = ["exactly", "at least", "at most", "summary"];
 
@@ -22,7 +25,8 @@ export function toHash({ text, dialect, view, exact, trials, seed }: Program): s
     trials && (trials === USUAL_TRIALS && seed === null ? "simulate=1" : `trials=${trials}`),
     trials && seed !== null && `seed=${seed}`,
   ];
-  // Chat programs end a link at these, and half of a surrogate pair cannot be encoded.
+  // Half of a surrogate pair cannot be encoded, so it is replaced. The signs !'()* are escaped too,
+  // because chat programs would end the link at them.
   const encoded = encodeURIComponent(text.replace(/\p{Surrogate}/gu, "\ufffd")).replace(
     /[!'()*]/g,
     (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`,
@@ -30,8 +34,9 @@ export function toHash({ text, dialect, view, exact, trials, seed }: Program): s
   return [`#dice=${encoded}`, ...choices.filter(Boolean)].join("&");
 }
 
+/** Returns the program in a hash, or null if it has none. A bad setting gets its default. */
 export function fromHash(hash: string): Program | null {
-  // Here a plus is a plus, and not a space.
+  // URLSearchParams would read the plus in a hand-written `d6+1` as a space.
   const parts = new URLSearchParams(hash.slice(1).replaceAll("+", "%2B"));
   const text = parts.get("dice");
   if (text === null) return null;

@@ -1,4 +1,8 @@
-"""Answers the page's requests with the library. Requests and answers are JSON; see protocol.ts."""
+"""Answers the page's requests with the library. worker.ts runs this file inside Pyodide.
+
+Requests and answers are JSON, in the forms that protocol.ts defines. Each kind of request is
+handled by the function of the same name.
+"""
 
 import json
 from contextlib import suppress
@@ -8,23 +12,29 @@ from oddsmith import editing
 
 LIMITS = oddsmith.Limits(seconds=30, megabytes=300)
 ESTIMATE_LIMITS = oddsmith.Limits(seconds=120, megabytes=300)
-"""A link may bring the trials of a faster machine."""
+"""The time is generous, because a link may ask for as many trials as a faster machine managed."""
 BRIEF_LIMITS = oddsmith.Limits(seconds=4, megabytes=300)
+"""For the one trial that shows whether an estimate is worth offering. It delays the error."""
 PAGE_LIMITS = oddsmith.Limits(seconds=10, megabytes=4)
-"""More markup than this would hold up the page."""
+"""For rendering. More markup than this would make the page unresponsive."""
 MOST_NOTICES, MOST_CONTROLS, MOST_ROLLS, MOST_DICE, LONGEST_TEXT = 20, 40, 60, 100, 500
+"""Caps on what is sent to the page. Higher ones would show more, but crowd and slow it."""
 
 files = {}
-last = {}
+"""The text of each example by its path, for programs that `use` one."""
+last_report = {}
+"""Holds at most one report, under the `key_of` its request."""
 
 
 def start(examples):
+    """Stores the examples, and returns the language's vocabulary for the editor."""
     files.update(json.loads(examples))
     oddsmith.parse("d6")  # builds the parser
     return json.dumps([word._asdict() for word in editing.vocabulary()])
 
 
 def answer(request, tell):
+    """Returns the answer to a request, or its error. `tell` is called with reports of progress."""
     request = json.loads(request)
     try:
         with editing.progress(tell):
@@ -43,20 +53,20 @@ def key_of(request):
 
 
 def solved(request):
-    """A change of view or of width, or a download, needs no new work."""
-    if key_of(request) not in last:
-        last.clear()
+    """Returns the report. It is cached, so a new view or width, or a download, needs no new run."""
+    if key_of(request) not in last_report:
+        last_report.clear()
         trials = request["trials"] or None
         limits = ESTIMATE_LIMITS if trials else LIMITS
-        last[key_of(request)] = script_of(request).run(
+        last_report[key_of(request)] = script_of(request).run(
             limits=limits, trials=trials, seed=request["seed"], strategy=True
         )
-    return last[key_of(request)]
+    return last_report[key_of(request)]
 
 
 def can_be_estimated(error, request):
-    """Only if the exact odds were too much work, and one trial is not."""
-    is_unsolved = request["do"] == "run" and key_of(request) not in last
+    """Returns whether the exact odds passed a limit, while a single trial does not."""
+    is_unsolved = request["do"] == "run" and key_of(request) not in last_report
     if isinstance(error, oddsmith.LimitError) and is_unsolved and request["dialect"] != "anydice":
         with suppress(oddsmith.OddsmithError):
             return bool(script_of(request).run(limits=BRIEF_LIMITS, trials=1))
@@ -68,7 +78,7 @@ def style(request):
 
 
 def run(request):
-    if key_of(request) not in last and not script_of(request).program.statements:
+    if key_of(request) not in last_report and not script_of(request).program.statements:
         return {"html": "", "strategy": "", "notices": [], "trials": 0}
     report = solved(request)
     strategy = report.strategy()
@@ -82,17 +92,19 @@ def run(request):
 
 
 def estimate(request):
+    """Simulates for a fixed time, and answers as if that number of trials had been asked for."""
     report = script_of(request).run(
         limits=ESTIMATE_LIMITS, seconds=request["seconds"], seed=request["seed"], strategy=True
     )
     rows = [row for table in report.tables for row in table.rows]
     request = request | {"trials": max([row.distribution.trials or 1 for row in rows], default=1)}
-    last.clear()
-    last[key_of(request)] = report
+    last_report.clear()
+    last_report[key_of(request)] = report
     return run(request)
 
 
 def roll(request):
+    """Rolls each output once, and returns the values, the stories and the dice."""
     rolls = script_of(request).rolls(limits=LIMITS)
     shown = [
         {
@@ -131,12 +143,13 @@ def names(request):
 
 
 def place(text, start, end):
-    """JavaScript counts in UTF-16."""
+    """Converts a range of code points to UTF-16 code units, which JavaScript counts in."""
     start, end = (len(text[:at].encode("utf-16-le", "replace")) // 2 for at in (start, end))
     return {"from": start, "to": end}
 
 
 def remark(problem, request):
+    """Returns an error or a notice as a `Remark` of protocol.ts."""
     text = request["text"]
     found = editing.diagnostic(problem, text, request["dialect"])
     return {

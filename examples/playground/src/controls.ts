@@ -1,4 +1,5 @@
-// A field for each `let` of a plain number, and a switch for each truth. They change the text.
+// Shows an input for each `let` of a plain number, and a switch for each `let` of true or false.
+// Changing one edits the program's text, so the text stays the only source of truth.
 import { make } from "./dom.ts";
 import type { Control, Place } from "./protocol.ts";
 
@@ -15,16 +16,17 @@ export class Controls {
 
   show(controls: Control[], text: string): void {
     const names = (list: Control[]) => list.map(({ name, kind }) => name + kind).join();
-    // Fields that stay are not made again, so that they keep the focus.
+    // The inputs are rebuilt only if the list has changed, so that they keep the focus.
     if (names(controls) !== names(this.controls)) {
-      this.parent.replaceChildren(...controls.map((control, place) => this.field(control, place)));
+      this.parent.replaceChildren(...controls.map((control, index) => this.field(control, index)));
     }
     [this.controls, this.text] = [controls, text];
-    this.parent.querySelectorAll("input").forEach((input, place) => this.fill(input, place));
+    this.parent.querySelectorAll("input").forEach((input, index) => this.fill(input, index));
   }
 
-  private fill(input: HTMLInputElement, place: number): void {
-    const { from, to, kind } = this.controls[place];
+  /** Copies a control's value from the text into its input, unless the visitor is typing there. */
+  private fill(input: HTMLInputElement, index: number): void {
+    const { from, to, kind } = this.controls[index];
     const value = this.text.slice(from, to);
     // The text may have been edited here since its controls were found.
     input.disabled = !VALUES[kind].test(value);
@@ -32,16 +34,17 @@ export class Controls {
     else if (input !== document.activeElement && input.ariaInvalid !== "true") input.value = value;
   }
 
-  private field({ name, kind }: Control, place: number): HTMLElement {
+  /** Returns the labelled input for one control. */
+  private field({ name, kind }: Control, index: number): HTMLElement {
     if (kind === "truth") {
       const input = make("input", { type: "checkbox", role: "switch" });
-      input.onchange = () => this.replace(this.controls[place], String(input.checked));
+      input.onchange = () => this.replace(this.controls[index], String(input.checked));
       return make("label", {}, name, input);
     }
     const input = make("input", { type: "number", step: "any" });
     const complaint = make("small", { role: "status" });
     input.oninput = () => {
-      const { from, to } = this.controls[place];
+      const { from, to } = this.controls[index];
       const isGood = VALUES.number.test(input.value);
       input.ariaInvalid = String(!isGood);
       complaint.textContent = isGood
@@ -52,7 +55,7 @@ export class Controls {
     input.onblur = () => {
       input.ariaInvalid = "false";
       complaint.textContent = "";
-      if (place < this.controls.length) this.fill(input, place);
+      if (index < this.controls.length) this.fill(input, index);
     };
     return make("span", {}, make("label", {}, name, input), complaint);
   }

@@ -1,8 +1,9 @@
+// Small helpers for building elements, downloading and copying, which stand in for a framework.
 export function byId<Kind extends HTMLElement = HTMLElement>(id: string): Kind {
   return document.getElementById(id) as Kind;
 }
 
-/** Strings among the children become text, never markup. */
+/** Creates an element. Strings among the children become text, never markup. */
 export function make<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   properties: Partial<HTMLElementTagNameMap[Tag]>,
@@ -19,7 +20,7 @@ export function download(name: string, text: string): void {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** Shows on a button, for a moment, what it has done. */
+/** Replaces the label of a button for two seconds, to confirm what it has done. */
 export function confirmOn(button: HTMLElement, text: string): void {
   const label = (button.dataset.label ??= button.textContent ?? "");
   button.style.minWidth = `${button.offsetWidth}px`;
@@ -28,7 +29,7 @@ export function confirmOn(button: HTMLElement, text: string): void {
   button.dataset.timer = String(window.setTimeout(() => (button.textContent = label), 2000));
 }
 
-/** Where the browser refuses, the text is shown selected, to be copied by hand. */
+/** Copies the text. If the browser refuses, a dialog shows it selected, to be copied by hand. */
 export async function copy(text: string, button: HTMLElement): Promise<void> {
   try {
     await navigator.clipboard.writeText(text);
@@ -41,7 +42,7 @@ export async function copy(text: string, button: HTMLElement): Promise<void> {
   }
 }
 
-/** A function that runs `draw` only when its arguments are not those of the last time. */
+/** Returns a function that calls `draw` only if its arguments differ from the previous call. */
 export function onChange<Inputs extends unknown[]>(draw: (...inputs: Inputs) => void) {
   let last: Inputs | undefined;
   return (...inputs: Inputs) => {

@@ -1,4 +1,5 @@
-// What the visitor has typed. Each draft is kept as its date, its address and perhaps its name.
+// Saves the programs that the visitor has typed, as drafts in localStorage.
+// Each is stored as its date, its hash (see address.ts) and an optional name, separated by spaces.
 import { fromHash, toHash } from "./address.ts";
 import type { Program } from "./protocol.ts";
 
@@ -8,7 +9,7 @@ export interface Draft {
   key: string;
   program: Program;
   saved: number;
-  /** Empty until it is given one. */
+  /** Empty until the draft is given a name. */
   name: string;
 }
 
@@ -24,7 +25,7 @@ function read(key: string): Draft | undefined {
   }
 }
 
-/** Undefined if the browser has no room, or allows no storage. */
+/** Stores the draft and returns it. Returns undefined if storage is full or not allowed. */
 function write(draft: Draft): Draft | undefined {
   try {
     const name = encodeURIComponent(draft.name.replace(/\p{Surrogate}/gu, "\ufffd"));
@@ -35,7 +36,7 @@ function write(draft: Draft): Draft | undefined {
   }
 }
 
-/** The newest first. */
+/** Returns all the drafts, the newest first. */
 export function drafts(): Draft[] {
   try {
     const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
@@ -46,13 +47,17 @@ export function drafts(): Draft[] {
 }
 
 /**
- * Keeps the program in the draft that this tab `knew`. If there was none, or if another tab has
- * changed it since, this starts a draft of its own.
+ * Saves the program over `lastSeen`, which is the draft as this tab last saw it. If there is none,
+ * or if another tab has changed it since, a new draft is started. Returns the draft that was saved.
  */
-export function keep(program: Program, knew: Draft | undefined, name: string): Draft | undefined {
-  const stored = knew && read(knew.key);
-  const isOurs = stored && knew && toHash(stored.program) === toHash(knew.program);
-  const own = stored ? stored.name && `${stored.name} (copy)` : (knew?.name ?? name);
+export function keep(
+  program: Program,
+  lastSeen: Draft | undefined,
+  name: string,
+): Draft | undefined {
+  const stored = lastSeen && read(lastSeen.key);
+  const isOurs = stored && lastSeen && toHash(stored.program) === toHash(lastSeen.program);
+  const own = stored ? stored.name && `${stored.name} (copy)` : (lastSeen?.name ?? name);
   const draft = isOurs ? stored : { key: PREFIX + Math.random(), name: own };
   return write({ ...draft, program, saved: Date.now() });
 }

@@ -1,4 +1,5 @@
-// CodeMirror. It adds nothing to what is typed: no closing bracket, no indent, no unasked completion.
+// The text editor, built on CodeMirror, with highlighting, completion and marks for errors.
+// It never adds to what is typed: no closing bracket, no indent, and no completion unless chosen.
 import { type Completion, type CompletionContext, autocompletion } from "@codemirror/autocomplete";
 import {
   HighlightStyle,
@@ -22,20 +23,20 @@ const COLOURS = HighlightStyle.define([
 ]);
 const COMMENTS: Record<string, RegExp> = { oddsmith: /^#.*/, anydice: /^\\[^\\]*\\?/ };
 const NAME = /[\p{L}_][\p{L}\w]*/u;
-/** In dice, a field, a comment or a text, or where a name is being made up. */
+/** Matches where nothing is completed: in dice, a field, a comment, a string or a new name. */
 const NO_WORD_FITS =
   /\b\d*d[\d%]+\w*$|\b\d\w*$|(^|[^.])\.\w*$|#.*|^[^"]*("[^"]*"[^"]*)*"[^"]*$|\b(let|def|for) +\w*$/i;
 
 export interface Listener {
   changed(changes: ChangeSet): void;
-  /** `offset` is in code points. */
+  /** Returns the names that are in scope at the offset, which counts code points. */
   namesAt(offset: number): Promise<Word[]>;
 }
 
 export class Editor {
   private view: EditorView;
   private language = new Compartment();
-  private spoken: Extension = [];
+  private currentLanguage: Extension = [];
 
   constructor(
     parent: HTMLElement,
@@ -48,7 +49,7 @@ export class Editor {
     return this.view.state.doc.toString();
   }
 
-  /** With no history, so that undoing cannot bring back another program. */
+  /** Shows another program. The history is cleared, so that undo cannot bring back the old one. */
   open(doc: string): void {
     const newLine = (view: EditorView) => {
       view.dispatch(view.state.replaceSelection("\n"), {
@@ -67,7 +68,7 @@ export class Editor {
       Prec.high(keymap.of([{ key: "Enter", run: newLine, shift: newLine }])),
       placeholder("Type a mechanic, such as 4d6 keep highest 3"),
       syntaxHighlighting(COLOURS),
-      this.language.of(this.spoken),
+      this.language.of(this.currentLanguage),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": "Dice program" }),
       EditorView.updateListener.of(
@@ -87,6 +88,7 @@ export class Editor {
     this.view.focus();
   }
 
+  /** Underlines the error and the notices in the text. */
   mark(error: Remark | undefined, notices: Remark[]): void {
     const marks = [error ?? [], notices].flat().flatMap((remark): Diagnostic[] => {
       if (!remark.place) return [];
@@ -100,11 +102,13 @@ export class Editor {
     this.view.dispatch(setDiagnostics(this.view.state, marks));
   }
 
-  speak(dialect: string, vocabulary: Word[]): void {
-    this.spoken = this.languageOf(dialect, dialect === "oddsmith" ? vocabulary : []);
-    this.view.dispatch({ effects: this.language.reconfigure(this.spoken) });
+  /** Sets the highlighting and the completions for a dialect. */
+  setDialect(dialect: string, vocabulary: Word[]): void {
+    this.currentLanguage = this.languageOf(dialect, dialect === "oddsmith" ? vocabulary : []);
+    this.view.dispatch({ effects: this.language.reconfigure(this.currentLanguage) });
   }
 
+  /** Returns a simple tokenizer for the dialect, which completes the given words. */
   private languageOf(dialect: string, words: Word[]): Extension {
     const kinds = new Map(
       words.map(({ text, kind }) => [text, kind === "keyword" ? "keyword" : "typeName"]),

@@ -1,22 +1,30 @@
-// Hands requests to two workers. The spare answers the editor, and takes over from one that is stopped.
+// Sends the page's requests to two web workers, each of which runs the library (see worker.ts).
+//
+// Python cannot be interrupted there, so a slow job is stopped by terminating its worker. Loading a
+// new one takes seconds, so a spare is kept ready to take over from the main worker. Meanwhile the
+// spare answers the editor. A job is overtaken when a newer request makes its answer useless.
 import type { Answer, FromWorker, Kind, Request, Word } from "./protocol.ts";
 
-/** Work that is no longer wanted gets this long to end by itself, which saves loading a worker. */
+/**
+ * An overtaken job gets this long to finish before its worker is terminated. Waiting can save
+ * loading a new worker, but it delays the next job.
+ */
 const PATIENCE_MS = 600;
-/** A worker that is loading or working reports several times a second. */
+/** A worker that is silent this long has failed. A busy one reports several times a second. */
 const LONGEST_SILENCE_MS = 45_000;
-/** These go to the main worker, which remembers its last report. */
+/** Requests that must go to the main worker, because that caches the last report. */
 const ON_THE_REPORT: Kind[] = ["run", "estimate", "export"];
 const FOR_THE_EDITOR: Kind[] = ["controls", "names"];
 
 interface Job {
   request: Request;
-  /** Null if it was stopped, or overtaken by a newer one. */
+  /** Resolves the request. The answer is null if the job was stopped or overtaken. */
   finish(answer: unknown): void;
   overtakenAt?: number;
 }
 
-interface Hand {
+/** A worker, with the job that it is doing. */
+interface Slot {
   worker: Worker;
   isReady: boolean;
   job?: Job;
@@ -30,54 +38,59 @@ export interface Listener {
 }
 
 export class Engine {
-  /** The main worker first. */
-  private hands: Hand[] = [];
+  /** The main worker, and then the spare. */
+  private slots: Slot[] = [];
   private waiting: Job[] = [];
 
   constructor(private listener: Listener) {}
 
   get isReady(): boolean {
-    return this.hands.some((hand) => hand.isReady);
+    return this.slots.some((slot) => slot.isReady);
   }
 
+  /** Queues a request. Resolves to its answer, or to null if it is stopped or overtaken. */
   ask<K extends Kind>(request: Request<K>): Promise<Answer<K> | null> {
     if (request.do === "run" || request.do === "estimate") this.overtake();
     this.drop((job) => job.request.do === request.do && FOR_THE_EDITOR.includes(request.do));
     return new Promise((finish) => {
       this.waiting.push({ request, finish });
-      this.hire();
-      this.next();
+      this.startWorker();
+      this.dispatch();
     });
   }
 
-  /** Gives up all that was asked for an earlier program. */
+  /** Abandons every request for an earlier program, except those of the editor. */
   overtake(): void {
     this.drop((job) => !FOR_THE_EDITOR.includes(job.request.do));
-    for (const { job } of this.hands) {
+    for (const { job } of this.slots) {
       if (job && !FOR_THE_EDITOR.includes(job.request.do)) {
         job.finish(null);
         job.overtakenAt ??= performance.now();
-        setTimeout(() => this.next(), PATIENCE_MS + 10);
+        setTimeout(() => this.dispatch(), PATIENCE_MS + 10);
       }
     }
   }
 
+  /** Abandons the current work, and terminates its workers at once. */
   stop(): void {
     this.overtake();
-    this.hands.filter(({ job }) => job?.overtakenAt).forEach((hand) => this.dismiss(hand));
-    this.hire();
+    this.slots.filter(({ job }) => job?.overtakenAt).forEach((slot) => this.terminate(slot));
+    this.startWorker();
   }
 
-  /** The spare loads after the main worker, which would otherwise be slower to start. */
-  hire(): void {
-    if (this.hands.length > 1 || this.hands.some((hand) => !hand.isReady)) return;
+  /**
+   * Starts a worker if one is missing. The spare waits until the main worker is ready, so that it
+   * does not slow that down.
+   */
+  startWorker(): void {
+    if (this.slots.length > 1 || this.slots.some((slot) => !slot.isReady)) return;
     const worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
-    const hand = { worker, isReady: false };
-    worker.onmessage = (event: MessageEvent<FromWorker>) => this.hear(hand, event.data);
-    worker.onerror = (event) => this.fail(hand, event.message);
+    const slot = { worker, isReady: false };
+    worker.onmessage = (event: MessageEvent<FromWorker>) => this.receive(slot, event.data);
+    worker.onerror = (event) => this.fail(slot, event.message);
     worker.postMessage({ home: new URL("python/", document.baseURI).href });
-    this.hands.push(hand);
-    this.expectNews(hand);
+    this.slots.push(slot);
+    this.resetWatchdog(slot);
   }
 
   private drop(unwanted: (job: Job) => boolean): void {
@@ -85,63 +98,68 @@ export class Engine {
     this.waiting = this.waiting.filter((job) => !unwanted(job));
   }
 
-  private next(): void {
-    const isFree = (hand: Hand) => hand.isReady && !hand.job;
-    const isLate = ({ job }: Hand) =>
+  /** Replaces a worker whose overtaken job is late, and gives waiting jobs to free workers. */
+  private dispatch(): void {
+    const isFree = (slot: Slot) => slot.isReady && !slot.job;
+    const isLate = ({ job }: Slot) =>
       performance.now() - (job?.overtakenAt ?? Infinity) > PATIENCE_MS;
-    const late = this.hands.find(isLate);
-    if (late && this.hands.every((hand) => hand.isReady) && this.hands.length > 1) {
-      this.dismiss(late);
-      this.hire();
+    const late = this.slots.find(isLate);
+    if (late && this.slots.every((slot) => slot.isReady) && this.slots.length > 1) {
+      this.terminate(late);
+      this.startWorker();
     }
     for (const job of this.waiting) {
-      const able = ON_THE_REPORT.includes(job.request.do) ? this.hands.slice(0, 1) : this.hands;
-      const hand = able.findLast(isFree);
-      if (!hand) continue;
+      const able = ON_THE_REPORT.includes(job.request.do) ? this.slots.slice(0, 1) : this.slots;
+      const slot = able.findLast(isFree);
+      if (!slot) continue;
       this.waiting = this.waiting.filter((other) => other !== job);
-      hand.job = job;
-      hand.worker.postMessage(job.request);
-      this.expectNews(hand);
+      slot.job = job;
+      slot.worker.postMessage(job.request);
+      this.resetWatchdog(slot);
     }
   }
 
-  private expectNews(hand: Hand): void {
-    clearTimeout(hand.watchdog);
-    if (hand.isReady && !hand.job) return;
-    hand.watchdog = window.setTimeout(() => this.fail(hand, "it went silent"), LONGEST_SILENCE_MS);
+  /** Restarts the timer that detects a worker which has gone silent. */
+  private resetWatchdog(slot: Slot): void {
+    clearTimeout(slot.watchdog);
+    if (slot.isReady && !slot.job) return;
+    slot.watchdog = window.setTimeout(() => this.fail(slot, "it went silent"), LONGEST_SILENCE_MS);
   }
 
-  private dismiss(hand: Hand): void {
-    clearTimeout(hand.watchdog);
-    hand.worker.onmessage = hand.worker.onerror = null;
-    hand.worker.terminate();
-    hand.job?.finish(null);
-    this.hands = this.hands.filter((other) => other !== hand);
+  private terminate(slot: Slot): void {
+    clearTimeout(slot.watchdog);
+    slot.worker.onmessage = slot.worker.onerror = null;
+    slot.worker.terminate();
+    slot.job?.finish(null);
+    this.slots = this.slots.filter((other) => other !== slot);
   }
 
-  /** Only the next request starts another worker, so a fault in loading is not repeated for ever. */
-  private fail(hand: Hand, reason: string): void {
+  /**
+   * Removes a failed worker. It is not replaced until the next request, so that a fault in loading
+   * is not repeated for ever.
+   */
+  private fail(slot: Slot, reason: string): void {
     console.error(reason);
-    const isMissed = hand === this.hands[0] || (hand.job && !hand.job.overtakenAt);
-    this.dismiss(hand);
-    if (!isMissed) return;
+    const isNeeded = slot === this.slots[0] || (slot.job && !slot.job.overtakenAt);
+    this.terminate(slot);
+    if (!isNeeded) return;
     this.drop(() => true);
-    this.listener.failed(hand.isReady ? "working" : "loading");
+    this.listener.failed(slot.isReady ? "working" : "loading");
   }
 
-  private hear(hand: Hand, message: FromWorker): void {
-    if ("failure" in message) return this.fail(hand, message.failure);
-    if ("progress" in message && !hand.job?.overtakenAt) this.listener.progress(message.progress);
+  private receive(slot: Slot, message: FromWorker): void {
+    if ("failure" in message) return this.fail(slot, message.failure);
+    if ("progress" in message && !slot.job?.overtakenAt) this.listener.progress(message.progress);
     if ("ready" in message) {
-      hand.isReady = true;
+      slot.isReady = true;
       this.listener.ready(message.ready);
-      this.hire();
+      this.startWorker();
     }
     if ("answer" in message) {
-      hand.job?.finish(JSON.parse(message.answer));
-      hand.job = undefined;
+      slot.job?.finish(JSON.parse(message.answer));
+      slot.job = undefined;
     }
-    this.expectNews(hand);
-    this.next();
+    this.resetWatchdog(slot);
+    this.dispatch();
   }
 }

@@ -1,3 +1,4 @@
+// The `.dice` files in examples/ and its cookbook, which Vite bundles into the site as text.
 const files = import.meta.glob<string>(["../../*.dice", "../../cookbook/*.dice"], {
   query: "?raw",
   import: "default",
@@ -5,14 +6,14 @@ const files = import.meta.glob<string>(["../../*.dice", "../../cookbook/*.dice"]
 });
 
 export interface Example {
-  /** Within examples/. */
+  /** The file's path, relative to examples/. */
   path: string;
   text: string;
   title: string;
   about: string;
 }
 
-/** A file starts with the comment "Title: a sentence about it." */
+/** All the examples, by title. Each file starts with the comment "Title: a sentence about it." */
 export const EXAMPLES: Example[] = Object.entries(files)
   .map(([path, text]) => {
     const comment = (text.match(/^(# .*\n)+/)?.[0] ?? "")
@@ -28,6 +29,7 @@ export const EXAMPLES: Example[] = Object.entries(files)
   })
   .sort((a, b) => a.title.localeCompare(b.title));
 
+/** The program that is shown on a first visit. */
 export const FIRST = `# Change anything, and the odds follow.
 let bonus = 2
 

@@ -1,4 +1,4 @@
-// Programs as files. The ending of a name tells the notation.
+// Opens programs from files, and picks the names to save under. The extension tells the dialect.
 import { NOTATIONS, PLAIN } from "./address.ts";
 import type { Program } from "./protocol.ts";
 import type { Origin } from "./state.ts";
@@ -8,7 +8,7 @@ export function notationOf(name: string): string {
   return Object.keys(NOTATIONS).find((dialect) => lower.endsWith(`.${dialect}`)) ?? PLAIN.dialect;
 }
 
-/** Undefined if it is not UTF-8. */
+/** Returns the program in a file, or undefined if the file is not UTF-8. */
 export async function programIn(file: File): Promise<Program | undefined> {
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
@@ -26,6 +26,7 @@ export function stemOf(origin: Origin): string {
   return fileOf(origin).replace(/\.\w+$/, "");
 }
 
+/** Returns the program's file name, with the extension changed if its dialect has changed. */
 export function nameToSave(origin: Origin, { dialect }: Program): string {
   if (notationOf(fileOf(origin)) === dialect) return fileOf(origin);
   return `${stemOf(origin)}.${dialect === PLAIN.dialect ? "dice" : dialect}`;

@@ -1,4 +1,8 @@
-// What the visitor does, as changes of the state.
+// The playground's entry point, which turns each action of the visitor into a change of state.
+//
+// Read state.ts first: it defines all that the page shows, and page.ts draws that. Programs are run
+// by the Python library, in web workers. A request goes through engine.ts and worker.ts to
+// bridge.py, in the form that protocol.ts defines. Each other file is one part of the page.
 import type { ChangeSet } from "@codemirror/state";
 import { EXACTLY, NOTATIONS, PLAIN, fromHash, toHash } from "./address.ts";
 import { Controls } from "./controls.ts";
@@ -14,6 +18,7 @@ import type { Exchanges, Kind, Program, Request } from "./protocol.ts";
 import { showTips, tablesIn } from "./results.ts";
 import { NOTHING_ANSWERED, type Origin, Store, aboutTheText, areAlike, current } from "./state.ts";
 
+/** The program runs after this pause in typing. A shorter one answers sooner, but wastes work. */
 const PAUSE_MS = 300;
 const PAGE_KEY = "oddsmith page";
 let pause: number | undefined;
@@ -58,7 +63,10 @@ const picker = new Picker({
 
 // Asking the engine
 
-/** Undefined if it failed or was stopped, or if the program has changed meanwhile. */
+/**
+ * Sends a request to the engine, and shows any error. Resolves to the answer, or to undefined if
+ * the request failed or was stopped, or if the program has changed meanwhile.
+ */
 async function ask<K extends Kind>(request: Request<K>, asked = store.state.program) {
   store.update({ work: engine.isReady ? "working" : "loading", progress: "" });
   pending++;
@@ -75,6 +83,7 @@ function widthForCharts(): number {
   return (chartWidth = byId("results").clientWidth);
 }
 
+/** Runs the current program, and shows its results. */
 async function run(): Promise<void> {
   clearTimeout(pause);
   pause = undefined;
@@ -82,7 +91,7 @@ async function run(): Promise<void> {
   const { program } = store.state;
   if (!program.text.trim()) {
     engine.overtake();
-    engine.hire();
+    engine.startWorker();
     return store.update({ ...NOTHING_ANSWERED, work: "none" });
   }
   void findControls();
@@ -90,6 +99,10 @@ async function run(): Promise<void> {
   if (value) store.update({ results: { of: program, value }, problem: undefined });
 }
 
+/**
+ * Simulates the program for a fixed time. The seed and the number of trials go into the URL, so
+ * that a link gives the same estimate.
+ */
 async function estimate(): Promise<void> {
   const seed = Math.floor(Math.random() * 1e9);
   store.update({ problem: undefined });
@@ -116,7 +129,10 @@ async function findControls(): Promise<void> {
 
 // Changing the program
 
-/** The first edit of anything else makes it a draft, and leaves what it was for the Back button. */
+/**
+ * Changes the program, and saves its draft. The first edit of an example, a link or a file makes it
+ * a draft, and leaves the original in the history for the Back button.
+ */
 function change(changes: Partial<Program>, isAnEdit: boolean): void {
   let { origin, keepsDrafts } = store.state;
   const program = { ...store.state.program, ...changes };
@@ -137,6 +153,7 @@ function change(changes: Partial<Program>, isAnEdit: boolean): void {
   store.update({ program, origin, keepsDrafts, mishap: "" });
 }
 
+/** Handles an edit: moves the controls along with the text, and schedules a run. */
 function typed(changes: ChangeSet): void {
   const moved = store.state.controls.map((control) => ({
     ...control,
@@ -149,12 +166,13 @@ function typed(changes: ChangeSet): void {
   pause = window.setTimeout(run, PAUSE_MS);
 }
 
+/** Changes some settings, and runs the program at once. */
 function choose(choices: Partial<Program>): void {
   change(choices, false);
   void run();
 }
 
-// Opening another
+// Opening another program
 
 function originOfExample({ title, path }: Example): Origin {
   return { kind: "example", name: title, file: path.replace(/.*\//, "") };
@@ -164,7 +182,7 @@ function originOfDraft(draft: Draft): Origin {
   return { kind: "draft", name: "Deleted draft", draft };
 }
 
-/** `noted` is what the history remembers of it. */
+/** Returns where a program in the URL came from. `noted` is the state of its history entry. */
 function originOf(program: Program, noted?: { key?: string; origin?: Origin }): Origin {
   const draft = drafts().find(
     ({ key, program: own }) => (noted ? key === noted.key : true) && areAlike(own, program),
@@ -193,13 +211,17 @@ function open(opened: Program, origin: Origin): void {
   void run();
 }
 
+/** Opens another program, in a new entry of the history. */
 function visit(program: Program, origin: Origin): void {
   writeAddress();
   history.pushState(null, "", toHash(program));
   open(program, origin);
 }
 
-/** Only a new name is taken over: a new text would hide from `keep` that it is another tab's. */
+/**
+ * Updates the open draft after the stored drafts have changed. Only a new name is copied. Copying a
+ * new text would stop `keep` from noticing that another tab has edited it.
+ */
 function draftsChanged(): void {
   const { origin } = store.state;
   if (!origin.draft) return;
@@ -275,7 +297,7 @@ addEventListener("popstate", () => {
   const program = fromHash(location.hash);
   if (program) open(program, originOf(program, history.state ?? undefined));
 });
-// The address follows the text after a pause, which a reload can cut short.
+// The URL is updated only after a pause in typing, so a quick reload would lose the last edits.
 addEventListener("pagehide", () => sessionStorage.setItem(PAGE_KEY, toHash(store.state.program)));
 
 function hashAtStart(): string {

@@ -1,4 +1,4 @@
-// Draws the page from the state, and from nothing else.
+// Draws the page from the state (see state.ts), and from nothing else.
 import type { Controls } from "./controls.ts";
 import { byId, make, onChange } from "./dom.ts";
 import { nameOf } from "./drafts.ts";
@@ -9,6 +9,7 @@ import { fill } from "./results.ts";
 import { rollsOf } from "./rolls.ts";
 import { type State, aboutTheText, current } from "./state.ts";
 
+/** How long an estimate runs. A longer one is more accurate, but keeps the visitor waiting. */
 export const ESTIMATE_SECONDS = 10;
 const NO_NOTICES: Remark[] = [];
 const WORK = {
@@ -24,13 +25,16 @@ export interface Actions extends Remedies {
   estimate(): void;
 }
 
+/** Returns the function that draws a state. It skips the slow parts whose data is unchanged. */
 export function drawing(
   editor: Editor,
   controls: Controls,
   actions: Actions,
 ): (state: State) => void {
-  const speak = onChange((dialect: string, words: Word[]) => editor.speak(dialect, words));
-  // The editor cannot be changed while it is telling of a change.
+  const setDialect = onChange((dialect: string, words: Word[]) =>
+    editor.setDialect(dialect, words),
+  );
+  // CodeMirror cannot be updated from inside its own change listener, so this is deferred.
   const mark = onChange((problem: Problem | undefined, notices: Remark[]) =>
     queueMicrotask(() => editor.mark(problem, notices)),
   );
@@ -59,7 +63,7 @@ export function drawing(
     const problem = current(state, state.problem);
     const noticesApply = Boolean(aboutTheText(state, results));
     const notices = results?.value.notices ?? NO_NOTICES;
-    speak(program.dialect, state.vocabulary);
+    setDialect(program.dialect, state.vocabulary);
     mark(problem, noticesApply ? notices : NO_NOTICES);
     controls.show(state.controls, program.text);
     drawProblem(problem, program.text);
@@ -71,6 +75,7 @@ export function drawing(
   };
 }
 
+/** Updates the title and the settings, and enables the buttons that apply. */
 function drawBars(state: State, problem?: Problem): void {
   const { program, origin } = state;
   const name = origin.draft ? nameOf(origin.draft) : origin.name;
@@ -99,6 +104,7 @@ function drawBars(state: State, problem?: Problem): void {
   }
 }
 
+/** Updates the status line, and marks the results as old if the program has changed. */
 function drawStatus(state: State, problem?: Problem): void {
   const results = current(state, state.results);
   const isOld = Boolean(state.results?.value.html) && !results;

@@ -1,4 +1,4 @@
-// The dialog of drafts and examples.
+// The dialog in which the visitor searches and opens examples, and manages drafts.
 import { byId, make } from "./dom.ts";
 import { type Draft, drafts, lastLineOf, nameOf, remove, rename } from "./drafts.ts";
 import { EXAMPLES, type Example } from "./examples.ts";
@@ -29,6 +29,7 @@ export class Picker {
     byId("items").scrollTo(0, 0);
   }
 
+  /** Lists the drafts and examples that contain every word in the search box. */
   private list(): void {
     const words = this.search.value.toLowerCase().split(" ");
     const fits = (text: string) => words.every((word) => text.toLowerCase().includes(word));
@@ -70,6 +71,7 @@ export class Picker {
     );
   }
 
+  /** Returns a draft's row, with buttons to rename and delete it. Deleting takes two clicks. */
   private draft(draft: Draft): HTMLElement {
     const date = new Date(draft.saved).toLocaleString(undefined, {
       dateStyle: "medium",

@@ -1,26 +1,29 @@
-// What the page and a worker say to each other.
+// The types of the messages between the page and a worker. bridge.py is the other end.
 
-/** All that the address holds. */
+/** A program's text with its settings. This is everything that the URL holds. */
 export interface Program {
   text: string;
   dialect: string;
   view: string;
   exact: boolean;
-  /** 0 for exact odds. */
+  /** The number of trials to simulate, or 0 for exact odds. */
   trials: number;
   seed: number | null;
 }
 
+/** A range of the text, in UTF-16 code units. */
 export interface Place {
   from: number;
   to: number;
 }
 
+/** A `let` that gets an input. The range is that of its value. */
 export interface Control extends Place {
   name: string;
   kind: "number" | "truth";
 }
 
+/** An edit that replaces the range with `insert`. Its button shows the corrected `reading`. */
 export interface Fix extends Place {
   insert: string;
   title: string;
@@ -33,6 +36,7 @@ export interface Remark {
   place: Place | null;
   advice: string[];
   fixes: Fix[];
+  /** The dialects in which the text could be read instead. */
   notations: string[];
 }
 
@@ -60,6 +64,7 @@ export interface Rolls {
   more: number;
 }
 
+/** A keyword or a name that the editor can complete. */
 export interface Word {
   text: string;
   kind: "keyword" | "function" | "value";
@@ -67,7 +72,7 @@ export interface Word {
   help: string;
 }
 
-/** For each thing to do: what it needs besides the program, and what it gives. */
+/** For each kind of request: what it needs besides the program, and what it returns. */
 export interface Exchanges {
   run: [{ width: number }, Results];
   estimate: [{ width: number; seconds: number }, Results];
@@ -81,6 +86,7 @@ export type Kind = keyof Exchanges;
 export type Request<K extends Kind = Kind> = Program & { do: K } & Exchanges[K][0];
 export type Answer<K extends Kind> = Exchanges[K][1] | { problem: Problem };
 
+/** The first message gives `home`, the URL of the folder with Pyodide and the wheels. */
 export type ToWorker = { home: string } | Request;
 export type FromWorker =
   | { loading: true }

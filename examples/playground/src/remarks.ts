@@ -1,4 +1,4 @@
-// An error or a notice, with what can be done about it.
+// Draws an error or a notice, with buttons for what can be done about it.
 import { NOTATIONS } from "./address.ts";
 import { make } from "./dom.ts";
 import type { Fix, Place, Remark } from "./protocol.ts";
@@ -9,12 +9,15 @@ export interface Remedies {
   readAs(dialect: string): void;
 }
 
-/** What stands between backticks is set as code. */
+/** Returns the text as nodes, with the parts between backticks set as code. */
 function prose(text: string): (Node | string)[] {
-  return text.split(/`([^`]+)`/).map((part, place) => (place % 2 ? make("code", {}, part) : part));
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? make("code", {}, part) : part));
 }
 
-/** Without `remedies`, its text has changed, and it has no buttons. */
+/**
+ * Returns the element for a remark. Leave out `remedies` if the program has changed since the
+ * remark was made, and it gets no buttons.
+ */
 export function remarkOf(remark: Remark, text: string, remedies?: Remedies): HTMLElement {
   const { place, message } = remark;
   const heading = make(

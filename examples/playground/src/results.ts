@@ -1,9 +1,13 @@
-// The library's tables and charts, made fit for a screen.
+// Shows the library's HTML tables and charts, and adapts them for a screen.
 import { byId, make } from "./dom.ts";
 
+/** A fraction with more characters than this is folded, so that its column stays narrow. */
 const LONGEST_FRACTION = 24;
 
-/** The one place for markup. The library writes it, and escapes the program's text in it. */
+/**
+ * Puts the library's HTML into the element, and adds tooltips, folded fractions and scroll hints.
+ * This is the only place that inserts markup. The library has escaped the program's text in it.
+ */
 export function fill(parent: HTMLElement, html: string): void {
   parent.innerHTML = html;
   byId("tip").textContent = "";
@@ -24,9 +28,12 @@ export function fill(parent: HTMLElement, html: string): void {
   }
 }
 
-/** A long fraction shows its first digits, until it is clicked. */
-function folded(text: string, place: number): Node | string {
-  if (place % 2 === 0 || text.length <= LONGEST_FRACTION) return text;
+/**
+ * Returns a button with the first digits of a long fraction, which unfolds when it is clicked.
+ * Fractions have the odd indexes, and any other text is returned unchanged.
+ */
+function folded(text: string, index: number): Node | string {
+  if (index % 2 === 0 || text.length <= LONGEST_FRACTION) return text;
   const brief = text.replace(/(\d{6})\d{2,}/g, "$1…");
   const button = make(
     "button",
@@ -37,7 +44,7 @@ function folded(text: string, place: number): Node | string {
   return button;
 }
 
-/** The tables as they are shown, with tabs between their cells. */
+/** Returns the tables as they are shown, as text with tabs between the cells. */
 export function tablesIn(...parents: HTMLElement[]): string {
   const textOf = (cell: Element) => {
     const text = cell.querySelector("button")?.value ?? cell.textContent;

@@ -1,4 +1,4 @@
-// Each output's roll, with its dice drawn.
+// Draws one real roll of each output: its value, its dice and its story.
 import { make } from "./dom.ts";
 import type { Die, Rolls } from "./protocol.ts";
 

@@ -1,4 +1,7 @@
-// All that the page shows. Each answer is held with the program that it belongs to.
+// The state, which holds all that the page shows.
+//
+// Answers arrive late, when the text may have changed. So each is held with the program that it is
+// for, and `current` and `aboutTheText` say whether it still applies.
 import { PLAIN, toHash } from "./address.ts";
 import type { Draft } from "./drafts.ts";
 import type { Control, Problem, Program, Results, Rolls, Word } from "./protocol.ts";
@@ -12,11 +15,11 @@ export interface Answered<Value> {
 export interface Origin {
   kind: "example" | "link" | "file" | "new" | "draft";
   name: string;
-  /** That of the file which it was opened from. */
+  /** The name of the file that the program was opened from. */
   file?: string;
-  /** As this tab last saw it. */
+  /** The program's draft, as this tab last saw it. */
   draft?: Draft;
-  /** The name that its draft is to start with. */
+  /** The name to give the program's draft when that is first saved. */
   nameToKeep?: string;
 }
 
@@ -30,13 +33,15 @@ export interface State {
   vocabulary: Word[];
   work: "none" | "loading" | "working" | "stopped" | "not loaded" | "broken";
   progress: string;
-  /** What went wrong with a file, until the next change. */
+  /** A message about a file that could not be opened. The next change clears it. */
   mishap: string;
+  /** False if the last attempt to save a draft failed. */
   keepsDrafts: boolean;
 }
 
 export const NOTHING_ANSWERED = { results: undefined, problem: undefined, rolls: undefined };
 
+/** Holds the state, and redraws the page after each update. */
 export class Store {
   state: State = {
     program: PLAIN,
@@ -61,7 +66,7 @@ export function areAlike(a: Program, b: Program): boolean {
   return a === b || toHash(a) === toHash(b);
 }
 
-/** The answer, if the text and its notation are still those that it was given for. */
+/** Returns the answer's value if the text and the dialect are still the ones that it is for. */
 export function aboutTheText<Value>(
   { program }: State,
   answer?: Answered<Value>,
@@ -70,7 +75,9 @@ export function aboutTheText<Value>(
   return fits ? answer.value : undefined;
 }
 
-/** The answer, if every choice is also the same. */
+/**
+ * Returns the answer's value if the text and all the settings are still the ones that it is for.
+ */
 export function current<Value>({ program }: State, answer?: Answered<Value>): Value | undefined {
   return answer && areAlike(answer.of, program) ? answer.value : undefined;
 }

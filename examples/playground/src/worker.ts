@@ -1,4 +1,5 @@
-// Runs the library on Pyodide, away from the page.
+// A web worker that runs the library on Pyodide, so that the page never blocks.
+// It loads Python and the wheels, and then passes each request to bridge.py.
 import type { loadPyodide } from "pyodide";
 import bridge from "./bridge.py?raw";
 import { EXAMPLES } from "./examples.ts";
@@ -31,6 +32,7 @@ self.fetch = async (...request) => {
   }
 };
 
+/** Loads Python, the library and the examples, and then tells the page that it is ready. */
 async function start(home: string): Promise<void> {
   const module: { loadPyodide: typeof loadPyodide } = await import(
     /* @vite-ignore */ `${home}pyodide.mjs`
@@ -43,7 +45,7 @@ async function start(home: string): Promise<void> {
   }
   python.runPython(bridge);
   answer = python.globals.get("answer");
-  // A recipe may be used with its folder or without.
+  // A program may `use` a file of the cookbook with or without the name of its folder.
   const files = EXAMPLES.flatMap(({ path, text }) => [
     [path, text],
     [path.replace("cookbook/", ""), text],
