@@ -88,7 +88,7 @@ Atom: TypeAlias = Register | Known
 Held: TypeAlias = Register | Known | Split
 """How the graph holds a value."""
 Input: TypeAlias = Held | Variable
-"""Where an expression finds a value. A `Variable` is one from outside the loop."""
+"""The source of a value that an expression reads. A `Variable` comes from outside the loop."""
 
 
 def registers_in(value: Input) -> Iterator[Register]:
@@ -196,6 +196,8 @@ Classifier: TypeAlias = Callable[[Operand], Hashable | None]
 
 @dataclass(eq=False)
 class Instruction:
+    """The base class of instructions. Each evaluates an expression, and assigns its `targets`."""
+
     span: Span
     expression: Expression
     targets: tuple[Register, ...] = ()

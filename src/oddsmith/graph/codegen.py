@@ -127,6 +127,7 @@ class Code:
     """The sites of one function. The Python of a segment is written when play first reaches it."""
 
     def __init__(self, function: Function, *, has_a_stack: bool) -> None:
+        """Finds the sites from last to first, since a site's height depends on later ones."""
         self.function, self.has_a_stack = function, has_a_stack
         blocks = function.blocks()
         self.order = {block: index for index, block in enumerate(blocks)}

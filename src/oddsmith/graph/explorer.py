@@ -62,6 +62,10 @@ class Graph:
         *,
         keeps_origins: bool,
     ) -> None:
+        """Starts an empty graph. `outer` has the values of the variables outside the program.
+
+        `homes` and `keys` will give the site's table and the key of each node.
+        """
         self.program = program
         self.tables = Tables(outer, compiler, asker, keeps_origins=keeps_origins)
         self.chain = Chain(self._row_of)
@@ -228,6 +232,8 @@ class _Branching(_Nodes):
 
 
 class _Rolls(_Branching):
+    """The nodes of one roll. Each has a move for every outcome that can be decided."""
+
     def row(self, key: Key) -> Row:
         outcomes, weights, total = self._odds[key[-1]]
         try:

@@ -328,6 +328,9 @@ class Lowering:
             self._jump(span, destination.block)
 
     def _open(self, node: Node, destination: Destination, context: Context) -> None:
+        """Turns the node's outermost construct into blocks, which pass its value to the
+        destination.
+        """
         tick()
         match node:
             case ir.Block():
@@ -447,6 +450,7 @@ class Lowering:
     # Calls
 
     def _call(self, node: ir.Call, destination: Destination, context: Context) -> None:
+        """Lowers a call: by inlining its body, as a jump into a recursion, or through the stack."""
         span, procedure = node.span, node.procedure
         pairs = zip(written_parameters(procedure), node.parts, strict=False)
         arguments = [
@@ -562,6 +566,7 @@ class Lowering:
         self._block_of(lets, rest, destination, context)
 
     def _choice(self, node: ir.Apply, destination: Destination, context: Context) -> None:
+        """Lowers a choice, or an operation such as `opponent` whose recipe has a choice."""
         span, operation, first = node.span, node.operation, node.parts[0]
         if operation is choices.REROLL_ANY:
             self._reroll_any(node, destination, context)

@@ -31,6 +31,7 @@ _Definitions = Mapping[Register, Expression]
 
 
 def mark_positions(function: Function) -> None:
+    """Sets `shown` on each choice, and on each call, since the callee may make choices."""
     blocks = function.blocks()
     lets = [i for block in blocks for i in block.instructions if isinstance(i, Let)]
     definitions = {let.targets[0]: let.expression for let in lets}
@@ -50,6 +51,7 @@ def mark_positions(function: Function) -> None:
 
 
 def _shown(instruction: Instruction, later: Set[Register], definitions: _Definitions) -> Shown:
+    """Returns the names to show at a choice or a call. `later` has the registers live after it."""
     options = instruction.expression.registers if isinstance(instruction, Choose) else []
     direct = _made_from(options, definitions, lambda register: not register.name)
     seen = _made_from(direct, definitions, lambda register: register not in later)

@@ -45,6 +45,8 @@ def printed(function: Function) -> str:
 
 
 class _Printer:
+    """Prints one function, and numbers its blocks and registers in the order of the text."""
+
     def __init__(self, function: Function) -> None:
         self._function, self._blocks = function, function.blocks()
         self._labels = {block: f"L{index}" for index, block in enumerate(self._blocks)}
@@ -62,6 +64,7 @@ class _Printer:
         return lines
 
     def _instruction(self, instruction: Instruction) -> str:
+        """Returns the line for one instruction, without its indent."""
         words = [type(instruction).__name__.lower()]
         if instruction.targets:
             words += [", ".join(map(self._input, instruction.targets)), "="]
@@ -104,6 +107,10 @@ class _Printer:
         return self._node(expression.node, dict(expression.inputs), is_operand=False)
 
     def _node(self, node: ir.Node, scope: dict[ir.Variable, Input], is_operand: bool = True) -> str:
+        """Returns the text of an IR node.
+
+        An operator gets parentheses if it is itself an operand.
+        """
         if isinstance(node, ir.Read):
             return self._input(scope[node.variable])
         if isinstance(node, ir.Constant):

@@ -56,6 +56,7 @@ class Program:
         return any(isinstance(step, Step) and step.counts_without_limit for step in steps)
 
     def _optimised(self, span: Span, lower: Lower) -> Function:
+        """Returns the function after all the passes. It is compiled again after any wrong guess."""
         mistakes = Mistakes()
         while True:
             function = self._simplified(lower, self.options, mistakes)
@@ -77,6 +78,7 @@ class Program:
         )
 
     def _simplified(self, lower: Lower, options: Options, mistakes: Mistakes) -> Function:
+        """Lowers a function, and runs the enabled passes that come before folding."""
         passes, evaluator = options.passes, self._evaluator
         function = lower(Lowering(options, evaluator))
         if options.showing:

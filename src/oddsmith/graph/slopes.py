@@ -38,6 +38,8 @@ def multiple(node: Node, constant: Constants) -> tuple[Node, Number] | None:
 
 
 class Slopes:
+    """Computes the slopes of expressions, and caches them."""
+
     def __init__(self, constant: Constants) -> None:
         self._constant = constant
         self._known: dict[Hashable, Number | None] = {}
@@ -49,10 +51,11 @@ class Slopes:
         if not (own := {variable: rises[variable] for variable in reads(node) & rises.keys()}):
             return 0
         if (key := (node, frozenset(own.items()))) not in self._known:
-            self._known[key] = self._worked_out(node, own)
+            self._known[key] = self._slope_of(node, own)
         return self._known[key]
 
-    def _worked_out(self, node: Node, rises: _Rises) -> Number | None:
+    def _slope_of(self, node: Node, rises: _Rises) -> Number | None:
+        """Returns the slope of a node that reads a rising variable, or None if it varies."""
         if found := multiple(node, self._constant):
             return None if (own := self.of(found[0], rises)) is None else sized(own * found[1])
         match node:

@@ -79,15 +79,13 @@ class Meter:
 class Table(dict[K, T]):
     """A cache that computes a missing entry when it is looked up."""
 
-    def __init__(
-        self, work_out: Callable[[K], T], meter: Meter, *, is_nested: bool = False
-    ) -> None:
-        self._work_out, self._meter = work_out, meter
+    def __init__(self, compute: Callable[[K], T], meter: Meter, *, is_nested: bool = False) -> None:
+        self._compute, self._meter = compute, meter
         if not is_nested:  # a table within another goes when that one is cleared
             meter.clearings.append(self.clear)
 
     def __missing__(self, key: K) -> T:
-        found = self[key] = self._work_out(key)
+        found = self[key] = self._compute(key)
         self._meter.entries += 1
         if not self._meter.entries % _BATCH:
             width = len(key) if isinstance(key, tuple) else 0

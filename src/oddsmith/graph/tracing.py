@@ -53,10 +53,10 @@ def _leaf(expression: Expression, values: _Values) -> Leaf:
 
 
 class Tracer:
-    """`work_out` is asked for the value of each expression that rolls no dice."""
+    """Steps through a program's blocks. `evaluate` is called for each expression without dice."""
 
-    def __init__(self, program: Program, work_out: Callable[[Leaf], Operand]) -> None:
-        self._program, self._work_out = program, work_out
+    def __init__(self, program: Program, evaluate: Callable[[Leaf], Operand]) -> None:
+        self._program, self._evaluate = program, evaluate
 
     def start(self) -> Waypoint:
         return self._entered(self._program.main, (), None)
@@ -65,14 +65,14 @@ class Tracer:
         """Returns the next point, if the roll or the choice at this one has the given outcome."""
         (site, values, caller), instruction = point, point.site.instruction
         if isinstance(instruction, Call):
-            recipe = cast("Recipe", self._work_out(point.leaf()))
+            recipe = cast("Recipe", self._evaluate(point.leaf()))
             code = self._program.callee(recipe.procedure, instruction.convention)
             return self._entered(
                 code, all_but_the_plan(recipe), point if instruction.successors else caller
             )
         if isinstance(instruction, Return):
             assert caller
-            outcome, (site, values, caller) = self._work_out(point.leaf()), caller
+            outcome, (site, values, caller) = self._evaluate(point.leaf()), caller
         segment = site.segment
         received = dict.fromkeys(segment.received, outcome)
         return self._run(site.code, segment.block, segment.index, values | received, caller)
@@ -86,12 +86,13 @@ class Tracer:
     def _run(
         self, code: Code, block: BasicBlock, first: int, values: _Values, caller: Waypoint | None
     ) -> Waypoint:
+        """Interprets the blocks from instruction `first` on, and returns the next site reached."""
         while True:
             for instruction in block.body[first:]:
                 if site := code.sites.get(instruction):
                     return Waypoint(site, values, caller)
                 if isinstance(instruction, (Let, Unpack)):
-                    value = self._work_out(_leaf(instruction.expression, values))
+                    value = self._evaluate(_leaf(instruction.expression, values))
                     items = cast("Operands", value if isinstance(instruction, Unpack) else (value,))
                     values.update(zip(instruction.targets, items, strict=True))
             last, first = block.terminator, 0
@@ -101,4 +102,4 @@ class Tracer:
                 given = [assembled(argument, values.get, {}) for argument in arguments]
                 values.update(zip(block.parameters, given, strict=True))
             else:
-                block = last.successors[cast("int", self._work_out(_leaf(last.expression, values)))]
+                block = last.successors[cast("int", self._evaluate(_leaf(last.expression, values)))]

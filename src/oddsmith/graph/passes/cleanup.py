@@ -37,6 +37,10 @@ def clean_up(function: Function) -> None:
 
 
 def _thread_jumps(blocks: list[BasicBlock]) -> None:
+    """Replaces each jump to a block that only branches on its parameter with that branch.
+
+    If the argument is a constant, the jump goes straight to the successor that it picks.
+    """
     sources = predecessors(blocks)
     uses = Counter([r for block in blocks for instruction in block.body for r in instruction.reads])
     for block in reversed(blocks):

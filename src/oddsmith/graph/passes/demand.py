@@ -266,6 +266,10 @@ class _Trace:
         return answer
 
     def follow(self, start: BasicBlock, first: int, facts: _Facts) -> None:
+        """Follows every path from this instruction, for as long as a register depends on the value.
+
+        Raises `_Needed` if some path needs the whole value, or if there are too many paths.
+        """
         waiting, seen = deque([(start, first, facts)]), set[Hashable]()
         while waiting:
             tick()
@@ -283,6 +287,7 @@ class _Trace:
                 raise _Needed
 
     def _successors(self, block: BasicBlock, facts: _Facts) -> list[tuple[BasicBlock, _Facts]]:
+        """Returns the blocks that can come next, each with the facts that hold on entering it."""
         terminator, ways = block.terminator, block.terminator.successors
         if isinstance(terminator, Jump):
             given = [a if isinstance(a, Known) else facts.get(a) for a in terminator.arguments]

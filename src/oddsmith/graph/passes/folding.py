@@ -91,7 +91,7 @@ def _is_cheap(root: Node) -> bool:
 
 
 class _Uses:
-    """Where each register is assigned and read, and where each instruction stands."""
+    """An index of the instructions that assign and read each register, and of their blocks."""
 
     def __init__(self, blocks: list[BasicBlock]) -> None:
         self.liveness = Liveness(blocks)
@@ -120,6 +120,7 @@ class _Group:
     """Some rolls of one block, with all the instructions that can be computed along with them."""
 
     def __init__(self, block: BasicBlock, rolls: list[Instruction], uses: _Uses) -> None:
+        """Collects the instructions that can join the rolls, and the results that others read."""
         self._block, self._rolls, self._uses = block, rolls, uses
         index, first = block.instructions.index(rolls[0]), rolls[0]
         self._live = uses.liveness.after(block, index).union(first.reads) - {*first.targets}
@@ -164,6 +165,7 @@ class _Group:
         return all(self._is_available(other, depth - 1) for other in source.reads)
 
     def is_worth_folding(self) -> bool:
+        """Returns whether the group can be folded, and whether that is likely to save work."""
         rolled = [roll.targets[0] for roll in self._rolls]
         keys = {register for roll in self._rolls for register in roll.reads}.difference(
             self._inside

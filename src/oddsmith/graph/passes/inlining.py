@@ -110,6 +110,8 @@ def inline(function: Function, options: Options, evaluator: Evaluator, mistakes:
 
 
 class _Inliner:
+    """Walks the blocks in order, guesses the shape of each value, and opens what is worth it."""
+
     def __init__(
         self, options: Options, evaluator: Evaluator, mistakes: Mistakes, *, is_counted: bool
     ) -> None:
@@ -239,6 +241,7 @@ class _Inliner:
         return len(guessed.registers) > 1 and not isinstance(guessed.node, ir.Each)
 
     def _is_worth_opening_roll(self, roll: Roll, live: Set[Register]) -> bool:
+        """Returns whether opening the roll is likely to save evaluations or moves."""
         expression, node = roll.expression, roll.expression.node
         guessed = expression.having(self._guesses.values)
         if self._opens_everything:

@@ -24,6 +24,7 @@ from oddsmith.limits import tick
 
 
 def reuse_values(function: Function) -> None:
+    """Removes each `let` that repeats one which is certain to have run before it, in place."""
     blocks = function.blocks()
     dominators, same = Dominators(blocks), dict[Register, Register]()
     computed = defaultdict[Hashable, dict[BasicBlock, Register]](dict)
