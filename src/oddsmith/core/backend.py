@@ -33,6 +33,9 @@ class Pools(Protocol):
     def ask(self, pool: Pool, question: Question) -> Reply:
         """Returns the answer to a question about the pool's faces, or the odds of each answer."""
 
+    def total(self, pool: Pool) -> Outcome:
+        """Returns the value that the pool settles to, or the odds of each."""
+
     def faces(self, pool: Pool) -> Values | Odds[Values]: ...
 
     def join(self, pools: Sequence[Pool]) -> Pool: ...

@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from typing import cast
 
 from oddsmith.core.backend import Pools
 from oddsmith.core.ir import Effect, Gives, Operation, Recipe, Refusal, Result
@@ -23,7 +22,7 @@ from oddsmith.model.conditions import Chooser, Condition, among, equal_to, oppos
 from oddsmith.model.dice import Die, sided_die
 from oddsmith.model.hand import Exploding, Hand, Ranks, Rerolling
 from oddsmith.model.lazy_pools import POOLS, Pool, faces_of, kinds_of
-from oddsmith.model.questions import SIZE, TOTAL, Has, Scoring
+from oddsmith.model.questions import SIZE, Has, Scoring
 from oddsmith.model.records import Record
 from oddsmith.model.value_text import quoted
 from oddsmith.model.values import TRUE, Value
@@ -90,7 +89,7 @@ def _bare_test(pools: Pools, value: Value | Pool, span: Span, refusal: Refusal |
     if not isinstance(value, POOLS):
         return of_a_value(value)
     then(pools.ask(value, SIZE), one_die)
-    total = cast("Value | Odds[Value]", pools.ask(value, TOTAL))
+    total = pools.total(value)
     return total.then(of_a_value) if isinstance(total, Odds) else of_a_value(total)
 
 

@@ -22,6 +22,7 @@ from oddsmith.core.ir import (
     Code,
     Constant,
     Defer,
+    DefiniteCode,
     Each,
     Frame,
     Loop,
@@ -63,9 +64,16 @@ class Compiler:
             self._codes[node] = code
         return code
 
+    def compile_definite(self, node: Node) -> DefiniteCode:
+        """Like `compile`, for a node that rolls nothing, or for a back end with real dice."""
+        return cast("DefiniteCode", self.compile(node))
+
     def definite(self, node: Node, parts: Sequence[Code]) -> Code:
-        """Returns the code of a node whose parts each give one operand, and not odds."""
-        pools = self._backend.pools
+        """Returns the code of a node whose parts each give one operand, and not odds.
+
+        A part whose result just becomes the node's, as the last of a block does, may give odds.
+        """
+        pools, operands = self._backend.pools, cast("Sequence[DefiniteCode]", parts)
         match node:
             case Constant():
                 value = node.value
@@ -74,19 +82,19 @@ class Compiler:
                 variable = node.variable
                 return lambda frame: frame[variable]
             case Apply():
-                return definite.apply(node, self.function(node.operation), parts)
+                return definite.apply(node, self.function(node.operation), operands)
             case Sum():
-                return definite.add_up(node, pools, parts)
+                return definite.add_up(node, pools, operands)
             case Branch():
-                return definite.branch(parts)
+                return definite.branch(operands[0], parts[1:])
             case Block():
-                return definite.block(node, parts)
+                return definite.block(node, operands[:-1], parts[-1])
             case Each():
-                return definite.each(node, parts)
+                return definite.each(node, operands)
             case Loop():
-                return definite.loop(node, pools, parts)
+                return definite.loop(node, pools, operands)
             case Call():
-                return definite.call(node, self.invoker, parts)
+                return definite.call(node, self.invoker, operands)
             case Defer():
                 procedure = node.procedure
                 return lambda frame: Recipe(

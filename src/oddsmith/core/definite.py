@@ -19,6 +19,7 @@ from oddsmith.core.ir import (
     Call,
     Code,
     Constant,
+    DefiniteCode,
     Each,
     Frame,
     Loop,
@@ -44,7 +45,6 @@ from oddsmith.model.operators import ARITHMETIC, add
 from oddsmith.model.value_text import quoted, written
 from oddsmith.model.values import Value, Values
 
-_Operand: TypeAlias = "Callable[[Frame], Operand]"
 _Term: TypeAlias = "Callable[[Frame], Value | Pool]"
 
 
@@ -68,7 +68,7 @@ def _variable(node: Node) -> Variable | None:
     return node.variable if isinstance(node, Read) else None
 
 
-def apply(node: Apply, function: Callable[..., Result], parts: Sequence[Code]) -> Code:
+def apply(node: Apply, function: Callable[..., Result], parts: Sequence[DefiniteCode]) -> Code:
     """Returns code that evaluates the parts, and applies the operation's `function` to them."""
     span = node.span
     if not parts:
@@ -119,7 +119,7 @@ def apply(node: Apply, function: Callable[..., Result], parts: Sequence[Code]) -
     return {1: of_one, 2: of_two}.get(len(parts), of_several)
 
 
-def add_up(node: Sum, pools: Pools, parts: Sequence[Code]) -> Code:
+def add_up(node: Sum, pools: Pools, parts: Sequence[DefiniteCode]) -> Code:
     """Returns the code of a sum. Two pools that are added are joined, and all else is settled."""
     first, *rest = cast("Sequence[_Term]", parts)
     terms = [(ARITHMETIC[sign], term) for sign, term in zip(node.signs[1:], rest, strict=True)]
@@ -157,14 +157,13 @@ def add_up(node: Sum, pools: Pools, parts: Sequence[Code]) -> Code:
     return run
 
 
-def branch(parts: Sequence[Code]) -> Code:
-    choice, branches = cast("Callable[[Frame], int]", parts[0]), parts[1:]
+def branch(test: DefiniteCode, branches: Sequence[Code]) -> Code:
+    choice = cast("Callable[[Frame], int]", test)
     return lambda frame: branches[choice(frame)](frame)
 
 
-def block(node: Block, parts: Sequence[Code]) -> Code:
-    values = cast("Sequence[_Operand]", parts)
-    lets, result = list(zip(node.patterns, values, strict=False)), parts[-1]
+def block(node: Block, values: Sequence[DefiniteCode], result: Code) -> Code:
+    lets = list(zip(node.patterns, values, strict=True))
 
     def run(frame: Frame) -> Result:
         frame = frame.copy()
@@ -175,7 +174,7 @@ def block(node: Block, parts: Sequence[Code]) -> Code:
     return run
 
 
-def each(node: Each, parts: Sequence[Code]) -> Code:
+def each(node: Each, parts: Sequence[DefiniteCode]) -> Code:
     """Returns the code of one `for` of a comprehension."""
     items, condition, body = cast("Sequence[Callable[[Frame], Values]]", parts)
     bind, flattens, span = node.pattern.bind, node.flattens, node.span
@@ -205,9 +204,9 @@ def each(node: Each, parts: Sequence[Code]) -> Code:
     return run
 
 
-def loop(node: Loop, pools: Pools, parts: Sequence[Code]) -> Code:
+def loop(node: Loop, pools: Pools, parts: Sequence[DefiniteCode]) -> Code:
     """Returns the code of a `repeat`, which raises an error if the loop is seen to be stuck."""
-    start, limit, until, step, result = cast("Sequence[_Operand]", parts)
+    start, limit, until, step, result = parts
     bind = node.pattern.bind
 
     def walk(frame: Frame, state: Operand, most: Operand) -> int:
@@ -263,11 +262,9 @@ def never_ends(procedure: Procedure, values: Operands) -> EvaluationError:
     return EvaluationError(f"this can reach `{text}`, and from there the calls never end")
 
 
-def call(node: Call, invoker: Callable[[Procedure], Invoke], parts: Sequence[Code]) -> Code:
+def call(node: Call, invoker: Callable[[Procedure], Invoke], parts: Sequence[DefiniteCode]) -> Code:
     """Returns code that evaluates the arguments, and calls the procedure with its captures."""
-    arguments = list(
-        zip(cast("Sequence[_Operand]", parts), map(_variable, node.parts), strict=True)
-    )
+    arguments = list(zip(parts, map(_variable, node.parts), strict=True))
     captures = node.procedure.captures
     invoke: Invoke | None = None
 

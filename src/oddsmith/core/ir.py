@@ -147,6 +147,9 @@ Result: TypeAlias = "Operand | Odds[Operand]"
 Frame: TypeAlias = "dict[Variable, Operand]"
 """The variables of one call. Code that binds more makes a copy, so its caller sees no change."""
 Code: TypeAlias = "Callable[[Frame], Result]"
+"""Compiled code that may give odds."""
+DefiniteCode: TypeAlias = "Callable[[Frame], Operand]"
+"""Compiled code that never gives odds, because it rolls nothing or because it rolls real dice."""
 
 
 def are_plain(values: Operands) -> bool:

@@ -5,6 +5,8 @@ Most of them only wrap a function of `model/` with what the analysis needs to kn
 
 from __future__ import annotations
 
+from typing import TypeVar
+
 from oddsmith.core.backend import Pools
 from oddsmith.core.ir import Effect, Fault, Gives, Operand, Operation, Recipe, Recipes, Result
 from oddsmith.errors import EvaluationError, LimitError
@@ -17,26 +19,28 @@ from oddsmith.model.conditions import among, equal_to
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import POOLS, Dealt, LazyPool, Pool, faces_of
 from oddsmith.model.pool_constructors import adds_up
-from oddsmith.model.questions import FACES, TOTAL, Has, Question, Through
+from oddsmith.model.questions import FACES, TOTAL, Has, Outcome, Question, Through
 from oddsmith.model.value_text import described
 from oddsmith.model.values import TRUTHS, Value, Values, canonical, canonicals, in_order
 
+T = TypeVar("T", bound=Operand)
 
-def settle(pools: Pools, value: Operand) -> Result:
+
+def settle(pools: Pools, value: T | Pool) -> T | Outcome:
     """Turns a pool into its total. Any other operand is returned as it is."""
-    if type(value) is Hand:
+    if isinstance(value, Hand):
         return operators.total(value.faces)
-    return pools.ask(value, TOTAL) if isinstance(value, LazyPool) else value
+    return pools.total(value) if isinstance(value, LazyPool) else value
 
 
-def total_early(pools: Pools, value: Operand) -> Result:
+def total_early(pools: Pools, value: T) -> T | Outcome:
     """Settles a pool that will only be added or settled, unless that could change the result.
 
     A hand of a deal is left alone, since the scope that holds the other hands is about to take it.
     """
     if isinstance(value, POOLS) and type(value) is not Dealt and adds_up(value):
         try:
-            return pools.ask(value, TOTAL)
+            return pools.total(value)
         except EvaluationError:
             return value
     return value

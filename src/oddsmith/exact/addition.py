@@ -21,7 +21,6 @@ from oddsmith.maths.odds import Odds, as_odds, pairwise
 from oddsmith.model import operators
 from oddsmith.model.lazy_pools import POOLS, Pool
 from oddsmith.model.pool_constructors import adds_up, join
-from oddsmith.model.questions import Outcome
 from oddsmith.model.values import Value
 from oddsmith.pools.totals import added, amounts, negated, paired
 
@@ -36,13 +35,10 @@ def add_up(node: Sum, pools: ExactPools, parts: Sequence[Code]) -> Code:
     def plus(a: Value | Pool, b: Value | Pool) -> _Term:
         if isinstance(a, POOLS) and isinstance(b, POOLS):
             return join([a, b])
-        return paired(operators.add, settled(a), settled(b))
+        return paired(operators.add, settle(pools, a), settle(pools, b))
 
     def minus(a: Value | Pool, b: Value | Pool) -> _Term:
-        return paired(operators.subtract, settled(a), settled(b))
-
-    def settled(term: Value | Pool) -> Outcome:
-        return cast("Outcome", settle(pools, term))
+        return paired(operators.subtract, settle(pools, a), settle(pools, b))
 
     def total(results: list[_Term]) -> Result:
         """Adds the results of the terms, by convolution if they are numbers, or else in pairs."""

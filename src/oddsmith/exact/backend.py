@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import cast
+from typing import TypeVar, cast
 
 from oddsmith.accounts import account, working_on
 from oddsmith.core.analysis import facts, is_random, reads
@@ -20,6 +20,7 @@ from oddsmith.core.ir import (
     Branch,
     Call,
     Code,
+    DefiniteCode,
     Each,
     Frame,
     Loop,
@@ -47,6 +48,8 @@ from oddsmith.maths.precision import Precision, Undecided, using
 from oddsmith.model.values import Value
 from oddsmith.solve.games.game import several_games_are_shown
 from oddsmith.source import Span
+
+T = TypeVar("T")
 
 
 class Exact:
@@ -129,10 +132,10 @@ class Exact:
         return self.pools.looked_at(values)
 
 
-def _located(span: Span, code: Code) -> Code:
+def _located(span: Span, code: Callable[[Frame], T]) -> Callable[[Frame], T]:
     """Wraps the code so that its errors point at the span."""
 
-    def run(frame: Frame) -> Result:
+    def run(frame: Frame) -> T:
         try:
             return code(frame)
         except Located as error:
@@ -152,13 +155,13 @@ def _accounted(span: Span, code: Code) -> Code:
     return run
 
 
-def value_of(root: Node) -> Callable[[Frame], Operand]:
+def value_of(root: Node) -> DefiniteCode:
     """Compiles an expression that rolls nothing, to a function of the variables that it reads."""
-    code = _located(root.span, Exact().compiler.compile(root))
+    code = _located(root.span, Exact().compiler.compile_definite(root))
 
     def run(frame: Frame) -> Operand:
         with using(Precision(0)):
-            return cast("Operand", code(frame))
+            return code(frame)
 
     return run
 

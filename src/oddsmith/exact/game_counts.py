@@ -161,7 +161,7 @@ def _leaves_that_play(game: Game, compiler: Compiler) -> Iterator[tuple[Leaf, fl
 
     def compute(leaf: Leaf) -> Operand:
         seen.append(leaf)
-        return cast("Operand", compiler.compile(leaf.node)(leaf.frame))
+        return compiler.compile_definite(leaf.node)(leaf.frame)
 
     tracer, visits = Tracer(board.graph.program, compute), game.visits()
     nodes, stops = [0], {0: tracer.start()}

@@ -33,7 +33,7 @@ from oddsmith.model.dice import Die
 from oddsmith.model.hand import EMPTY, Ends, Exploding, Hand, Rerolling
 from oddsmith.model.lazy_pools import POOLS, Batch, LazyPool, Pool, Uncounted
 from oddsmith.model.pool_constructors import adds_up, join, like_dice
-from oddsmith.model.questions import Outcome, Question, Reply
+from oddsmith.model.questions import TOTAL, Outcome, Question, Reply
 from oddsmith.model.values import Truth, Value, Values
 from oddsmith.pools import deals, rerolls, scoring
 from oddsmith.pools.peeling import peeled
@@ -64,6 +64,9 @@ class ExactPools:
 
     def ask(self, pool: Pool, question: Question) -> Reply:
         return self.asker.ask(pool, question)
+
+    def total(self, pool: Pool) -> Outcome:
+        return self.asker.value(pool, TOTAL)
 
     def faces(self, pool: Pool) -> Values | Odds[Values]:
         return self.asker.faces(pool)

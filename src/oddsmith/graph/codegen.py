@@ -24,7 +24,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 from oddsmith.graph.blocks import (
     Atom,
@@ -116,7 +116,8 @@ class Site:
     @cached_property
     def at_the_limit(self) -> Segment:
         """The code that follows a step if the loop has reached its limit."""
-        return Segment(self.code, self, cast("Step", self.instruction).successors[1], 0, ())
+        assert isinstance(self.instruction, Step)
+        return Segment(self.code, self, self.instruction.successors[1], 0, ())
 
 
 def _waits_for_steps(instruction: Instruction) -> bool:

@@ -75,7 +75,7 @@ class Evaluator:
         limits, clock.limits, shortfall = clock.limits, self._modest_limits, current.shortfall
         try:
             frame = frame_for(expression, lambda _: value, {})
-            return Known(cast("Operand", self._compiler.compile(expression.node)(frame)))
+            return Known(self._compiler.compile_definite(expression.node)(frame))
         except (EvaluationError, LimitError, Undecided, WrongGuess) as error:
             if isinstance(error, LimitError) and error.limit == "seconds":
                 raise

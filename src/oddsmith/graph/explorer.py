@@ -21,7 +21,6 @@ from oddsmith.errors import Located
 from oddsmith.graph.blocks import (
     Call,
     Choose,
-    Classifier,
     Expression,
     Instruction,
     Known,
@@ -92,18 +91,18 @@ class Graph:
 
     def _made(self, kind: Link, subject: object) -> object:
         tables = self.tables
-        match kind:
-            case Link.VALUES:
-                return tables.of_values(cast("Instruction", subject))
-            case Link.ODDS:
-                return tables.of_odds(cast("Site", subject))
-            case Link.NODES:
-                site = cast("Site", subject)
-                return _KINDS.get(type(site.instruction), _Nodes)(self, site)
-            case Link.ALIKE:
-                return tables.of_alike(cast("Classifier", subject))
-            case Link.ID:
-                return tables.id_of(cast("Known", subject).value)
+        match subject:
+            case Instruction() if kind is Link.VALUES:
+                return tables.of_values(subject)
+            case Site() if kind is Link.ODDS:
+                return tables.of_odds(subject)
+            case Site() if kind is Link.NODES:
+                return _KINDS.get(type(subject.instruction), _Nodes)(self, subject)
+            case _ if kind is Link.ALIKE and callable(subject):
+                return tables.of_alike(subject)
+            case Known() if kind is Link.ID:
+                return tables.id_of(subject.value)
+        assert kind in (Link.ITEMS, Link.INDEXES)
         return tables.items if kind is Link.ITEMS else tables.indexes
 
     def enter(self, code: Code, arguments: Operands, stack: int = 0) -> int:

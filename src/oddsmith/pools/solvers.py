@@ -7,7 +7,7 @@ ask those in turn.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from functools import reduce
 from typing import TypeAlias, cast
 
@@ -235,9 +235,9 @@ def _part_by_part(asker: Asker, pool: LazyPool, question: Question) -> Method | 
     parts = [join(together) for together in terms.values()]
 
     def gathered() -> Reply:
-        found = [asker.ask(part, question) for part in parts]
         if adds_up:
-            return sum_of(cast("Sequence[Outcome]", found))
+            return sum_of([asker.value(part, question) for part in parts])
+        found = [asker.ask(part, question) for part in parts]
         return extreme_of(found, highest=question is not LOWEST)
 
     return gathered if len(parts) > 1 else None

@@ -139,11 +139,11 @@ class Rolling:
         trials, state = min(trials, _MOST_TRIALS_FOR_SHARES), self._random.getstate()
 
         def sampled(node: Node, task: Task, count: float) -> Odds[Operand]:
-            code, frame = self.compiler.compile(node), dict(task.values)
+            code, frame = self.compiler.compile_definite(node), dict(task.values)
             counts: Counter[Operand] = Counter()
             for _ in range(rolls := max(1, round(count * trials))):
                 tick()
-                counts[cast("Operand", code(frame))] += 1
+                counts[code(frame)] += 1
             return Odds(counts, rolls)
 
         weigh_games(Task(root, (), bool(given)), self.pools.exact, self.pools.game, sampled)

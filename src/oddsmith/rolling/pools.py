@@ -22,7 +22,7 @@ from oddsmith.model.conditions import Chooser
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import Ends, Exploding, Hand, Rerolling, joined
 from oddsmith.model.lazy_pools import Pool
-from oddsmith.model.operators import add
+from oddsmith.model.operators import add, total
 from oddsmith.model.questions import Answer, Question, as_score
 from oddsmith.model.values import Value, Values
 from oddsmith.rewrites.rules import Rewrite
@@ -65,6 +65,9 @@ class RealPools:
     def ask(self, pool: Pool, question: Question) -> Answer:
         assert isinstance(pool, Hand)
         return question.of(pool.faces)
+
+    def total(self, pool: Pool) -> Value:
+        return total(_real(pool).faces)
 
     def faces(self, pool: Pool) -> Values:
         return _real(pool).faces

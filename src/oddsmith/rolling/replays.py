@@ -123,7 +123,7 @@ class Replay:
             hand = cast("Hand", self._evaluate(Leaf(parts[0], frame)))
             return _RealTray(hand, self)
         self.narrator.prepare(leaf.node)
-        return cast("Operand", self._compiler.compile(leaf.node)(frame))
+        return self._compiler.compile_definite(leaf.node)(frame)
 
 
 def _is_alike(real: Operand, wanted: Operand) -> bool:

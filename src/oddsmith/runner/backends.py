@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from oddsmith.core.analysis import is_random
 from oddsmith.core.choices import BEST
-from oddsmith.core.ir import Apply, Frame, Node, Operand, walk
+from oddsmith.core.ir import Apply, DefiniteCode, Frame, Node, walk
 from oddsmith.core.operations import AS_IT_IS
 from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.core.substitution import operands
@@ -74,7 +74,7 @@ def _with_a_fallback(
     return run
 
 
-def code_for_a_value(root: Node) -> Callable[[Frame], Operand]:
+def code_for_a_value(root: Node) -> DefiniteCode:
     """Compiles an expression that rolls no dice. A pool that it gives stays a pool."""
     kept = Apply(root.span, AS_IT_IS, root)
     return _with_a_fallback(kept, lambda node, rewrite: value_of(rewrite(node)))

@@ -85,15 +85,15 @@ class ParallelAnswerer:
         theirs, started = method._replace(strategy=False), time() - budget().spent
         self._job = _Job(program, dict(params or {}), theirs, budget().limits, started)
         self._workers: int = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
-        self._futures: list[Future[object]] = []
-        self._coming: dict[Address, list[Future[object]]] = defaultdict(list)
+        self._cancellations: list[Callable[[], bool]] = []
+        self._coming: dict[Address, list[Future[Answers | Exception]]] = defaultdict(list)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        for future in self._futures:
-            future.cancel()
+        for cancel in self._cancellations:
+            cancel()
 
     def expect(self, addresses: Iterable[Address]) -> None:
         rows, blocks = list(addresses), _blocks_of(self._method)
@@ -110,7 +110,7 @@ class ParallelAnswerer:
     def answer(self, address: Address, experiment: Experiment) -> Answer[Distribution]:
         if address not in self._coming:
             self.expect([address])
-        parts = [cast("Answers", self._result(f))[address] for f in self._coming.pop(address)]
+        parts = [self._result(f)[address] for f in self._coming.pop(address)]
         if self._method.trials is None:
             odds = copy(cast("Distribution", parts[0].odds))  # so that it has this call's limits
         else:
@@ -125,7 +125,7 @@ class ParallelAnswerer:
         work = partial(_share_of, search.index, search.indexes, search.wanted, count)
         futures = [self._submit(partial(work, share)) for share in range(count)]
         budget().activity = "searching"
-        shares = [cast("_Share", self._result(future)) for future in futures]
+        shares = [self._result(future) for future in futures]
         search.tried, error, _ = min(shares, key=attrgetter("tried"))
         if error:
             raise error
@@ -134,15 +134,16 @@ class ParallelAnswerer:
         rows = rows_at(self._plan, [candidate.address for candidate in kept])
         return [c._replace(row=rows[c.address], estimate=copy(c.estimate)) for c in kept]
 
-    def _submit(self, work: Callable[[Plan, Method], object]) -> Future[object]:
+    def _submit(self, work: Callable[[Plan, Method], T]) -> Future[T | Exception]:
         try:
-            self._futures.append(self._executor.submit(self._job.run, work))
+            future = self._executor.submit(partial(self._job.run, work))
         except Exception:
             self._refuse_what_cannot_be_sent()
             raise
-        return self._futures[-1]
+        self._cancellations.append(future.cancel)
+        return future
 
-    def _result(self, future: Future[object]) -> object:
+    def _result(self, future: Future[T | Exception]) -> T:
         """Waits for the future while watching the clock, and raises the error that it returned."""
         # `wait` is no use: it takes only the standard library's own futures.
         while not future.done():
