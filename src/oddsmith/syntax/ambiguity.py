@@ -1,4 +1,13 @@
-"""Refuses the forms that parse but have two plausible readings, offering both."""
+"""Refuses the forms that parse but have two plausible readings.
+
+The grammar accepts these forms on purpose, so that the error can offer each reading as a fix:
+
+    5d10 count >=8 + 1      could be    (5d10 count >=8) + 1
+                            or          5d10 count >=(8 + 1)
+
+`parser.py` calls `refuse_ambiguous` on every node. Ambiguities that show only after names are
+resolved are refused in `frontend/ambiguity.py`.
+"""
 
 from __future__ import annotations
 
@@ -7,34 +16,35 @@ from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 
 Reading = tuple[str, str]
+"""The title of one reading, and the text that spells that reading unambiguously."""
 
 
 def refuse_ambiguous(node: n.Node) -> None:
-    """Check one node. Its parents have been checked already."""
+    """Raises `ParseError` if this node is ambiguous. Its ancestors must have been checked first."""
     match node:
         case n.Output():
             refuse_assignment(node)
         case n.Each():
-            _hyphen_for_a_range(node.items)
+            _refuse_subtraction_as_list(node.items)
         case n.Compare():
             if node.operator == "in":
-                _hyphen_for_a_range(node.right)
-            _chained_comparison(node)
-            _match_after_comparison(node)
+                _refuse_subtraction_as_list(node.right)
+            _refuse_chained_comparison(node)
+            _refuse_match_after_comparison(node)
         case n.Arithmetic() | n.Power():
-            _arithmetic_after_clause(node)
+            _refuse_arithmetic_after_clause(node)
         case n.OwnDie(faces=faces) | n.Deck(faces=faces):
             for face in faces:
-                _hyphen_as_range(face.value)
+                _refuse_hyphen_as_range(face.value)
         case n.Test(sign=None, operand=n.ListOf(items=items)):
             for item in items:
-                _hyphen_as_range(item)
+                _refuse_hyphen_as_range(item)
         case n.Clause():
-            _clause(node)
+            _check_clause(node)
 
 
 def _refusal(message: str, span: Span, *readings: Reading) -> ParseError:
-    """Each reading is a replacement for `span`."""
+    """Returns an error that offers each reading as a replacement for `span`."""
     return ParseError.ambiguous(message, span, *[Fix(why, span, text) for why, text in readings])
 
 
@@ -46,18 +56,20 @@ def _is_worded_clause(node: n.Node) -> bool:
     return isinstance(node, n.Clause) and not node.short
 
 
-def _wording(clause: n.Clause) -> str:
-    """The clause's own text, without its subject."""
+def _clause_text(clause: n.Clause) -> str:
+    """Returns the clause's own text, without its subject."""
     return clause.span.source.text[clause.subject.span.end : clause.span.end]
 
 
 def _leftmost(node: n.Node) -> n.Node:
+    """Returns the first operand of some arithmetic, such as the `a` of `a * b + c`."""
     while isinstance(node, n.Arithmetic | n.Power):
         node = node.operands[0] if isinstance(node, n.Arithmetic) else node.base
     return node
 
 
 def refuse_assignment(output: n.Output) -> None:
+    """Refuses an output such as `x = d6`, which compares but was probably meant to define `x`."""
     node = output.expression
     while isinstance(node, n.Logic):
         node = node.operands[0]
@@ -68,15 +80,15 @@ def refuse_assignment(output: n.Output) -> None:
             readings.append(("For a recipe, rolled afresh at each use", f"def {text}"))
             if not isinstance(node.left, n.Name):
                 between = Span(node.span.source, node.left.span.end, node.right.span.start)
-                readings[isinstance(node.left, n.ListOf)] = (
-                    "To compare",
-                    output.span.replacing(between, " == "),
-                )
+                # Only `let` can unpack a list, and only `def` can take parameters.
+                impossible = 1 if isinstance(node.left, n.ListOf) else 0
+                readings[impossible] = "To compare", output.span.replacing(between, " == ")
             raise _refusal("a definition needs `let` or `def`", output.span, *readings)
         node = node.left
 
 
-def _chained_comparison(node: n.Compare) -> None:
+def _refuse_chained_comparison(node: n.Compare) -> None:
+    """Refuses `1 < x < 5`."""
     if isinstance(first := node.left, n.Compare):
         middle, last = first.right.span.text, f"{node.operator} {node.right.span.text}"
         left = first.left.span.text
@@ -96,14 +108,15 @@ def _chained_comparison(node: n.Compare) -> None:
         raise _refusal("comparisons cannot be chained", node.span, *readings)
 
 
-def _match_after_comparison(node: n.Compare) -> None:
+def _refuse_match_after_comparison(node: n.Compare) -> None:
+    """Refuses `a > b match ...`, where the `match` could take `a > b` or only `b`."""
     right = node.right
     while isinstance(right, n.Clause) and not right.short:
         if isinstance(right, n.Match):
             compared = node.span.to(right.subject.span)
             alone = right.span.text
             if _is_number(right.subject):
-                alone = f"({right.subject.span.text}){_wording(right)}"
+                alone = f"({right.subject.span.text}){_clause_text(right)}"
             raise _refusal(
                 "`match` could apply to the comparison, or to its right side",
                 node.span,
@@ -113,7 +126,8 @@ def _match_after_comparison(node: n.Compare) -> None:
         right = right.subject
 
 
-def _hyphen_as_range(node: n.Node) -> None:
+def _refuse_hyphen_as_range(node: n.Node) -> None:
+    """Refuses `1-6` as a face or in a test's list, where a range and a number are both valid."""
     match node:
         case n.Arithmetic(operands=(low, high), operators=("-",)) if _is_number(
             high
@@ -126,8 +140,11 @@ def _hyphen_as_range(node: n.Node) -> None:
             )
 
 
-def _hyphen_for_a_range(node: n.Node) -> None:
-    """Where only a list can stand. Only 0 less something can be one."""
+def _refuse_subtraction_as_list(node: n.Node) -> None:
+    """Refuses `1-6` where only a list is valid, as in `for n in 1-6`.
+
+    `0 - x` is allowed unless `x` is a written number, because that subtraction can give a list.
+    """
     match node:
         case n.Arithmetic(operands=(n.Literal(value=int(first)) as low, high), operators=("-",)):
             if first or _is_number(high):
@@ -138,7 +155,11 @@ def _hyphen_for_a_range(node: n.Node) -> None:
 
 
 def misspelt_rank(statement: n.Node, program: n.Program) -> ParseError | None:
-    """A mistyped `highest` is read as a test, and may then make what follows it ambiguous."""
+    """Returns an error for a misspelt `highest`, `lowest` or `middle`, or None if there is none.
+
+    The parser reads the misspelling as a test, which can make the text after it look ambiguous. The
+    misspelling is then the more helpful error to report.
+    """
     names = [node.name for node in program.walk() if isinstance(node, n.Name)]
     for node in statement.walk():
         match node:
@@ -151,7 +172,10 @@ def misspelt_rank(statement: n.Node, program: n.Program) -> ParseError | None:
 
 
 def _last_operand(clause: n.Clause) -> n.Node | None:
-    """The operand that a clause ends in; None if arithmetic may follow."""
+    """Returns the operand that a clause ends in.
+
+    Returns None for a rank such as `highest 3` or `lowest`, which arithmetic may safely follow.
+    """
     last = clause.children()[-1]
     if isinstance(last, n.Rule):
         last = last.test if last.test and last.test.span == last.span else last.value
@@ -160,14 +184,15 @@ def _last_operand(clause: n.Clause) -> n.Node | None:
     return last
 
 
-def _arithmetic_after_clause(node: n.Arithmetic | n.Power) -> None:
+def _refuse_arithmetic_after_clause(node: n.Arithmetic | n.Power) -> None:
+    """Refuses `5d10 count >=8 + 1`, where the `+ 1` could be part of the test."""
     clause = _leftmost(node)
     if not isinstance(clause, n.Clause) or (last := _last_operand(clause)) is None:
         return
     rest = node.span.source.text[clause.span.end : node.span.end]
     if isinstance(last, n.Test):
         if isinstance(node, n.Arithmetic) and node.operators[0] == "-" and last.sign is None:
-            _hyphen_after_test(clause, last.operand, node.operands[1])
+            _refuse_hyphen_after_test(clause, last.operand, node.operands[1])
         last = last.operand.high if isinstance(last.operand, n.Range) else last.operand
     if not clause.short:
         raise _refusal(
@@ -181,12 +206,13 @@ def _arithmetic_after_clause(node: n.Arithmetic | n.Power) -> None:
         )
 
 
-def _hyphen_after_test(clause: n.Clause, low: n.Node, high: n.Node) -> None:
+def _refuse_hyphen_after_test(clause: n.Clause, low: n.Node, high: n.Node) -> None:
+    """Refuses `4d6 reroll 1-2`, where `1-2` was probably meant as a range."""
     if not (_is_number(low) and _is_number(high) and low.span.end == clause.span.end):
         return
     head = clause.span.replacing(low.span, "")
     if clause.short:
-        head = clause.subject.span.text + _worded(clause)
+        head = clause.subject.span.text + _keywords_for(clause)
     raise _refusal(
         f"`{low.span.to(high.span).text}` could be a range or a subtraction",
         clause.span.to(high.span),
@@ -195,18 +221,20 @@ def _hyphen_after_test(clause: n.Clause, low: n.Node, high: n.Node) -> None:
     )
 
 
-def _worded(clause: n.Clause) -> str:
+def _keywords_for(clause: n.Clause) -> str:
+    """Returns the keywords that spell out a shorthand reroll or count."""
     if isinstance(clause, n.Reroll):
         return " reroll while " if clause.repeatedly else " reroll "
     return " count "
 
 
-def _clause(node: n.Clause) -> None:
+def _check_clause(node: n.Clause) -> None:
+    """Refuses a clause whose subject or test is ambiguous, or whose subject is not dice."""
     if node.short:
-        _strict_sign_in_shorthand(node)
+        _refuse_strict_sign_in_shorthand(node)
     else:
-        _clause_after_arithmetic(node)
-        _clause_after_of(node)
+        _refuse_clause_after_arithmetic(node)
+        _refuse_clause_after_of(node)
     subject = node.subject
     if _is_number(subject):
         hint = "A clause takes the sum to its left. To give it more, use parentheses."
@@ -222,11 +250,12 @@ def _clause(node: n.Clause) -> None:
             raise bare_number_kept(node, ParseError)
 
 
-def _strict_sign_in_shorthand(node: n.Clause) -> None:
+def _refuse_strict_sign_in_shorthand(node: n.Clause) -> None:
+    """Refuses `5d10cs>8`, because some virtual tabletops read that `>` as `>=`."""
     test = node.rules[0].test if isinstance(node, n.Count) else getattr(node, "choice", None)
     if isinstance(test, n.Test) and test.sign in ("<", ">"):
         number, subject = test.operand.span.text, node.subject.span.text
-        strict = f"{subject}{_worded(node)}{test.sign}{number}"
+        strict = f"{subject}{_keywords_for(node)}{test.sign}{number}"
         raise _refusal(
             f"virtual tabletops disagree on whether `{test.sign}{number}` includes {number}",
             node.span,
@@ -235,7 +264,8 @@ def _strict_sign_in_shorthand(node: n.Clause) -> None:
         )
 
 
-def _clause_after_arithmetic(node: n.Clause) -> None:
+def _refuse_clause_after_arithmetic(node: n.Clause) -> None:
+    """Refuses arithmetic between two clauses, as in `4d6 keep highest 3 + 2d8 keep highest 1`."""
     total, first = node.subject, _leftmost(node.subject)
     if total is first or not _is_worded_clause(first):
         return
@@ -246,10 +276,10 @@ def _clause_after_arithmetic(node: n.Clause) -> None:
     if _is_number(last) and isinstance(total, n.Arithmetic):
         raise number_among_dice(node, ParseError)
     between = total.span.source.text[first.span.end : last.span.start]
-    rest = f"{between}({last.span.text}{_wording(node)})"
+    rest = f"{between}({last.span.text}{_clause_text(node)})"
     other = (
         "For everything before it",
-        f"(({first.span.text}){between}{last.span.text}){_wording(node)}",
+        f"(({first.span.text}){between}{last.span.text}){_clause_text(node)}",
     )
     operand = _last_operand(first)
     if isinstance(operand, n.Test):
@@ -263,7 +293,8 @@ def _clause_after_arithmetic(node: n.Clause) -> None:
     )
 
 
-def _clause_after_of(node: n.Clause) -> None:
+def _refuse_clause_after_of(node: n.Clause) -> None:
+    """Refuses `6 of 4d6 keep highest 3`, where the clause could take `4d6` or all six results."""
     last = node.subject
     while isinstance(last, n.Arithmetic):
         last = last.operands[-1]
@@ -275,13 +306,16 @@ def _clause_after_of(node: n.Clause) -> None:
                 "the clause could apply to each result, or to all of them together",
                 tail,
                 ("For each result", f"({tail.text})"),
-                ("For the results together", f"({dice.span.text}){_wording(node)}"),
+                ("For the results together", f"({dice.span.text}){_clause_text(node)}"),
             )
         last = dice
 
 
 def number_among_dice(node: n.Clause, kind: type[OddsmithError]) -> OddsmithError:
-    """The refusal of a clause on arithmetic that mixes dice with a number."""
+    """Returns the error for a clause on arithmetic that is not a pool, as in `2d6 + 1 count 6`.
+
+    `kind` is the class of the error, because this mistake may also be found during evaluation.
+    """
     total = n.ungrouped(node.subject)
     assert isinstance(total, n.Arithmetic)
     if isinstance(last := n.ungrouped(total.operands[-1]), n.Dice) and total.operators[-1] != "+":
@@ -292,12 +326,12 @@ def number_among_dice(node: n.Clause, kind: type[OddsmithError]) -> OddsmithErro
                 Fix(
                     "For the last dice alone",
                     node.span,
-                    total.span.replacing(last.span, f"({last.span.text}{_wording(node)})"),
+                    total.span.replacing(last.span, f"({last.span.text}{_clause_text(node)})"),
                 ),
                 Fix(
                     "For the total, as one die",
                     node.span,
-                    f"1 of ({total.span.text}){_wording(node)}",
+                    f"1 of ({total.span.text}){_clause_text(node)}",
                 ),
             )
     dice, rest = [], ""
@@ -322,13 +356,13 @@ def number_among_dice(node: n.Clause, kind: type[OddsmithError]) -> OddsmithErro
     return kind.ambiguous(
         f"`{total.span.text}` is a number, not a pool of dice",
         total.span,
-        Fix("To change the result", node.span, f"({plain}{_wording(node)}){rest}"),
-        Fix("To change each die", node.span, each + _wording(node)),
+        Fix("To change the result", node.span, f"({plain}{_clause_text(node)}){rest}"),
+        Fix("To change each die", node.span, each + _clause_text(node)),
     )
 
 
 def bare_number_kept(node: n.Keep, kind: type[OddsmithError]) -> OddsmithError:
-    """The refusal of `keep 3`."""
+    """Returns the error for `keep 3`, which could mean three dice or the dice that show 3."""
     span, end = node.choice.span, "highest" if node.keeps else "lowest"
     amount = f"({span.text})" if span.text[0] in "-−–" else span.text
     return kind.ambiguous(

@@ -1,4 +1,8 @@
-"""Builds a node for each rule of the grammar, as the parser reduces it."""
+"""Builds the AST, one node for each rule of the grammar as the parser reduces it.
+
+Lark calls the methods of `Builder` directly, so no parse tree is made in between. The builder also
+raises the errors that the grammar cannot express, such as a parameter that is named twice.
+"""
 
 from __future__ import annotations
 
@@ -21,16 +25,19 @@ from oddsmith.syntax.words import Word
 T = TypeVar("T")
 Part = n.Node | Word | None
 Sweep = tuple[tuple[n.Each, ...], n.Node | None]
+"""The `for` loops of an output or a comprehension, and the `if` condition after them."""
 Parameters = tuple[tuple[n.Name, n.Node | None], ...]
+"""Each parameter of a `def`, with its default value if it has one."""
 Rules = tuple[n.Rule, ...]
 
 
 def _span(*parts: Part) -> Span:
-    placed = [part for part in parts if part is not None]
-    return placed[0].span.to(placed[-1].span)
+    """Returns the span from the first part to the last, ignoring optional parts that are absent."""
+    present = [part for part in parts if part is not None]
+    return present[0].span.to(present[-1].span)
 
 
-def _only(kind: type[T], parts: Sequence[object]) -> tuple[T, ...]:
+def _of_type(kind: type[T], parts: Sequence[object]) -> tuple[T, ...]:
     return tuple([part for part in parts if isinstance(part, kind)])
 
 
@@ -42,8 +49,9 @@ def _number(digits: str, span: Span) -> n.Literal:
 
 
 def _distinct(parts: Sequence[Part]) -> tuple[n.Name, ...]:
+    """Returns the names among the parts, and raises an error if one occurs twice."""
     found: dict[str, n.Name] = {}
-    for name in _only(n.Name, parts):
+    for name in _of_type(n.Name, parts):
         if found.setdefault(name.name, name) is not name:
             raise ParseError(f"`{name.span.text}` is named twice", name.span)
     return tuple(found.values())
@@ -51,7 +59,11 @@ def _distinct(parts: Sequence[Part]) -> tuple[n.Name, ...]:
 
 @v_args(inline=True)
 class Builder(Transformer[Word, object]):
-    """One method for each rule or alias in dice.lark, which takes its parts. It keeps no state."""
+    """Lark's callbacks, with one method for each rule or alias in `dice.lark`.
+
+    Each method takes the children of its rule, with None for an optional child that is absent. The
+    builder keeps no state, so all parses share one instance.
+    """
 
     def start(self, statements: T) -> T:
         return statements
@@ -67,6 +79,7 @@ class Builder(Transformer[Word, object]):
     def definition(
         self, word: Word, name: n.Name, listed: Parameters | None, _: Word, body: n.Node
     ) -> n.Node:
+        """Builds a `def`, and checks that the parameters with defaults come last."""
         span, parameters = _span(word, body), _distinct([name for name, _ in listed or ()])
         defaults: list[n.Node] = []
         for parameter, default in listed or ():
@@ -82,9 +95,10 @@ class Builder(Transformer[Word, object]):
     def table(self, word: Word, title: Word | None, *rest: Part) -> n.Node:
         wanted = rest[-1] if isinstance(rest[-1], n.Output) else None
         text = title.text[1:-1] if title else None
-        return heading(_span(word, title, *rest), text, _only(Word, rest), wanted)
+        return heading(_span(word, title, *rest), text, _of_type(Word, rest), wanted)
 
     def wanted(self, _: Word, odds: n.Node, given: n.Node | None, sweep: Sweep | None) -> n.Node:
+        """Builds the odds that a search aims at: the `to d20` of `table closest 3 to d20`."""
         if sweep:
             hint = "Put the mechanics to try, with their `for`, on the next line."
             raise ParseError("the wanted odds cannot have a `for`", sweep[0][0].span, hint)
@@ -93,7 +107,7 @@ class Builder(Transformer[Word, object]):
     def use(self, word: Word, text: Word, *rest: Word | n.Let) -> n.Node:
         if not (path := text.text[1:-1]).lower().endswith(".dice") or "\0" in path:
             raise ParseError("the name of a file to use must end in .dice", text.span)
-        if not (settings := _only(n.Let, rest)):
+        if not (settings := _of_type(n.Let, rest)):
             return n.Use(_span(word, text), path)
         _distinct([setting.pattern.names[0] for setting in settings])
         return n.UseWith(_span(word, *settings), path, settings)
@@ -121,7 +135,7 @@ class Builder(Transformer[Word, object]):
         return n.Pattern(_span(*parts), _distinct(parts), len(parts) > 1)
 
     def sweep(self, *parts: n.Node | None) -> Sweep:
-        return _only(n.Each, parts), parts[-1]
+        return _of_type(n.Each, parts), parts[-1]
 
     def guard(self, _: Word, condition: n.Node) -> n.Node:
         return condition
@@ -153,6 +167,7 @@ class Builder(Transformer[Word, object]):
         step: n.Node,
         result: n.Node | None,
     ) -> n.Node:
+        """Builds a `repeat`, which needs an `until` or a `limit` in order to end."""
         if until is None and limit is None:
             hint = "Write: repeat x = START until CONDITION do NEXT"
             if isinstance(start, n.Reroll):
@@ -161,7 +176,7 @@ class Builder(Transformer[Word, object]):
         return n.Repeat(_span(word, step, result), state, start, until, limit, step, result)
 
     def disjunction(self, *parts: Part) -> n.Node:
-        return n.Logic(_span(*parts), _only(Word, parts)[0].text, _only(n.Node, parts))
+        return n.Logic(_span(*parts), _of_type(Word, parts)[0].text, _of_type(n.Node, parts))
 
     conjunction = disjunction
 
@@ -175,8 +190,8 @@ class Builder(Transformer[Word, object]):
         return n.Range(_span(low, high), low, high)
 
     def sum(self, *parts: Part) -> n.Node:
-        signs = tuple([word.text for word in _only(Word, parts)])
-        return n.Arithmetic(_span(*parts), _only(n.Node, parts), signs)
+        signs = tuple([word.text for word in _of_type(Word, parts)])
+        return n.Arithmetic(_span(*parts), _of_type(n.Node, parts), signs)
 
     product = sum_after = product_after = sum
 
@@ -190,7 +205,7 @@ class Builder(Transformer[Word, object]):
         return n.Of(_span(count, mechanic), count, mechanic)
 
     def clause(self, subject: n.Node, word: Word, *rest: Part | Rules) -> n.Node:
-        """Its first word names the method that builds it."""
+        """Builds a clause with the method that is named after its keyword, such as `keep`."""
         built: n.Node = getattr(self, word.text)(subject, word, *rest)
         return built
 
@@ -200,7 +215,7 @@ class Builder(Transformer[Word, object]):
     drop = keep
 
     def reroll(self, subject: n.Node, _: Word, *rest: Part) -> n.Node:
-        choice, *limit = _only(n.Node, rest)
+        choice, *limit = _of_type(n.Node, rest)
         assert isinstance(choice, n.Test | n.Rank)
         if isinstance(choice, n.Rank) and choice.end == "middle":
             raise ParseError("`reroll` takes `lowest`, `highest` or a test", choice.span)
@@ -237,12 +252,14 @@ class Builder(Transformer[Word, object]):
         return self.test(None, self.range(low, high))
 
     def short_rank(self, subject: n.Node, word: Word) -> n.Node:
+        """Builds the clause for shorthand such as `kh3` or `dl`."""
         digits = word.text.lstrip("kdhl")
         amount = _number(digits, word.span) if digits else None
         rank = n.Rank(word.span, "lowest" if "l" in word.text else "highest", amount)
         return n.Keep(_span(subject, word), subject, True, word.text[0] == "k", rank)
 
     def short_test(self, subject: n.Node, word: Word, sign: Word | None, number: n.Node) -> n.Node:
+        """Builds the clause for `cs` (count), `ro` (reroll once) or `rr` (reroll while)."""
         span, test = _span(subject, number), self.test(sign, number)
         if word.text == "cs":
             return n.Count(span, subject, True, _one_for_each(test))
@@ -270,10 +287,10 @@ class Builder(Transformer[Word, object]):
         return n.Face(_span(value, weight), value, weight)
 
     def call(self, name: n.Name, *rest: Part) -> n.Node:
-        return n.Call(_span(name, *rest), name, _named_last(_only(n.Node, rest)))
+        return n.Call(_span(name, *rest), name, _named_last(_of_type(n.Node, rest)))
 
     def method(self, target: n.Node, word: Word, *rest: Part) -> n.Node:
-        return n.FieldCall(_span(target, *rest), self.field(target, word), _only(n.Node, rest))
+        return n.FieldCall(_span(target, *rest), self.field(target, word), _of_type(n.Node, rest))
 
     def named(self, key: Word, value: n.Node) -> n.Node:
         return n.Named(_span(key, value), key.text, key.span, value)
@@ -316,10 +333,11 @@ class Builder(Transformer[Word, object]):
         return n.Deck(_span(start, close), faces)
 
     def block(self, start: Word, statements: tuple[n.Node, ...], close: Word) -> n.Node:
+        """Builds `{ ... }`, and checks that it is some definitions and then one expression."""
         shape = "A block is definitions, then one expression: { let a = d6; a * a }"
         if not statements:
             raise ParseError("this block is empty", _span(start, close), shape)
-        for output in _only(n.Output, statements):
+        for output in _of_type(n.Output, statements):
             refuse_assignment(output)
         definitions, last = [], statements[-1]
         for statement in statements[:-1]:
@@ -333,6 +351,7 @@ class Builder(Transformer[Word, object]):
 
 
 def _named_last(arguments: tuple[n.Node, ...]) -> tuple[n.Node, ...]:
+    """Returns the arguments, after checking that no positional one follows a named one."""
     for first, second in pairwise(arguments):
         if isinstance(first, n.Named) and not isinstance(second, n.Named):
             hint = "Give this one its name too, or move it to the front."
@@ -341,10 +360,12 @@ def _named_last(arguments: tuple[n.Node, ...]) -> tuple[n.Node, ...]:
 
 
 def _one_for_each(test: n.Test) -> tuple[n.Rule, ...]:
+    """Returns the rules for a plain `count TEST`, which means `count TEST as 1`."""
     return (n.Rule(test.span, test, n.Literal(test.span, 1)),)
 
 
 def _other_last(rules: tuple[n.Rule, ...]) -> tuple[n.Rule, ...]:
+    """Returns the rules, after checking that only the last of them is `other`."""
     for rule in rules[:-1]:
         if rule.test is None:
             raise ParseError("`other` must be the last rule", rule.span)

@@ -1,4 +1,4 @@
-"""The comments between a program's statements, which the AST leaves out."""
+"""Recovers the comments between statements, which the AST omits, so the REPL can save them."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ from oddsmith.syntax import nodes as n
 class Comment(NamedTuple):
     text: str
     trails: bool
-    """Whether it is on the last line of the statement before it."""
+    """Whether the comment is on the same line as the end of the previous statement."""
 
 
 def with_comments(program: n.Program) -> list[n.Statement | Comment]:
+    """Returns the program's statements and the comments between them, in source order."""
     text, found, end = program.span.source.text, list[n.Statement | Comment](), 0
     for statement in [*program.statements, None]:
         gap = text[end : statement.span.start if statement else len(text)]

@@ -1,4 +1,8 @@
-"""Says in a user's words why the parser stopped."""
+"""Turns a failure of the parser into an error that a user can act on.
+
+The parser knows only the word at which it stopped and the terminals that it would have accepted.
+`unexpected` compares those, and the earlier words of the statement, with a list of common mistakes.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +20,7 @@ _DICE = {"DIE", "D", "DIE_OPEN"}
 
 
 def unexpected(word: Word, accepted: set[str], words: Words) -> ParseError:
-    """The error for `word` where only the terminals in `accepted` could stand."""
+    """Returns the error for finding `word` where only the `accepted` terminals are valid."""
     before = words.statement[-1] if words.statement else None
     if word.type == "$END" and words.open_brackets:
         return _never_closed(words.open_brackets[-1])
@@ -47,13 +51,16 @@ def _never_closed(bracket: Word) -> ParseError:
 
 
 def _end_of_an_unfinished_line(word: Word, statement: list[Word]) -> Word | None:
-    """The last word of the line above, if the parser stopped where a new statement begins."""
+    """Returns the last word of the previous line, if the parser stopped at a new statement.
+
+    The mistake is then that the previous line is unfinished. Returns None in any other case.
+    """
     words = [*statement, word]
-    for place in (-1, -2):
-        if len(words) > -place and not (first := words[place]).span.before.strip():
+    for index in (-1, -2):
+        if len(words) > -index and not (first := words[index]).span.before.strip():
             is_a_label = first.type == "TEXT" and first.span.after.lstrip().startswith(":")
             if is_a_label or first.type in ("LET", "DEF", "TABLE"):
-                return words[place - 1] if words[place - 1].type != "LBRACE" else None
+                return words[index - 1] if words[index - 1].type != "LBRACE" else None
     return None
 
 
@@ -66,7 +73,7 @@ def _unfinished(last: Word, words: Words) -> ParseError:
 
 
 def _other_notation(word: Word, statement: list[Word]) -> Fix | None:
-    """For what is written as it would be in prose, or in another language."""
+    """Returns a fix for a habit from prose or another language, such as `1 to 6` or `// note`."""
     line = [earlier for earlier in statement if earlier.span.line == word.span.line] + [word]
     kinds = [earlier.type for earlier in line]
     if slashes := next((own.span for own in line if own.text == "//"), None):
@@ -93,6 +100,7 @@ def _spelling(terminal: str) -> str:
 
 
 def _expected(accepted: set[str]) -> str:
+    """Returns a short phrase for the accepted terminals, such as "a value", in place of a list."""
     if "HIGHEST" in accepted:
         return "`highest`, `lowest` or a test such as `>=5`"
     if "WITH" in accepted:
@@ -117,6 +125,7 @@ def _expected(accepted: set[str]) -> str:
 
 
 def _reserved_name(word: Word, before: Word | None, accepted: set[str]) -> Word | None:
+    """Returns the reserved word that the user tried to use as a name, if there is one."""
     if "NAME" in accepted and "NUMBER" not in accepted and is_reserved(word.text):
         return word
     if before and is_reserved(before.text) and word.type == "EQUALS":
@@ -125,6 +134,7 @@ def _reserved_name(word: Word, before: Word | None, accepted: set[str]) -> Word 
 
 
 def _about_commas(word: Word, statement: list[Word]) -> str | None:
+    """Returns a hint for a comma that was misread in a record, a list or some `as` rules."""
     kinds = [earlier.type for earlier in statement]
     if word.type == "KEY" and kinds[-1:] == ["_COMMA"] and "_AS" in kinds:
         return "A field's value with `as` rules needs parentheses: [hits: (r count 6 as 2), n: 1]."
@@ -137,6 +147,7 @@ def _about_commas(word: Word, statement: list[Word]) -> str | None:
 
 
 def _advice(word: Word, before: Word | None, accepted: set[str]) -> str | None:
+    """Returns a hint for a mistake that shows in this word and the one `before` it, or None."""
     if before and before.type == "D":
         return "`d` is reserved for dice: d6, d(sides) or d{1, 2, 3}."
     if word.type in _DICE and before and before.type in ("DIE", "RPAR", "RBRACE"):
@@ -159,22 +170,24 @@ def _advice(word: Word, before: Word | None, accepted: set[str]) -> str | None:
 
 
 def _misspelling(word: Word, accepted: set[str], statement: list[Word]) -> Hint:
+    """Returns a "did you mean" hint if this word or an earlier one resembles a keyword."""
     if word.type == "NAME" and (
         hint := did_you_mean(word.text, set(map(_spelling, accepted)) & set(KEYWORDS), word.span)
     ):
         return hint
-    # A word that was read as a name may be one that could have stood in its place.
-    for place in dict.fromkeys([len(statement) - 1, 0] if statement else []):
-        if statement[place].type == "NAME" and len(statement[place].text) > 1:
-            after = statement[place - 1].type if place else None
+    # A misspelt keyword is read as a name, so the parser only fails at a later word.
+    for index in dict.fromkeys([len(statement) - 1, 0] if statement else []):
+        if statement[index].type == "NAME" and len(statement[index].text) > 1:
+            after = statement[index - 1].type if index else None
             if hint := did_you_mean(
-                statement[place].text, _may_follow(after), statement[place].span
+                statement[index].text, _may_follow(after), statement[index].span
             ):
                 return hint
     return None
 
 
 def _may_follow(kind: str | None) -> tuple[str, ...]:
+    """Returns the keywords to suggest after a terminal. None means the start of a statement."""
     if kind in (None, "LBRACE", "_END"):
         return _BEGINNINGS
     if kind in ("KEEP", "DROP"):

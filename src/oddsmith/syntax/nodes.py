@@ -1,4 +1,10 @@
-"""The AST: frozen nodes, each with its place in the source."""
+"""The AST: immutable nodes, each with its span in the source.
+
+`builder.py` makes most nodes from text. A few have no syntax, and are made for parameters that come
+from Python, for a `use ... with`, or by `dialects/`. `frontend/` lowers them all to the IR.
+
+Stored pickles name these classes and their fields, so neither can be renamed.
+"""
 
 from __future__ import annotations
 
@@ -17,13 +23,18 @@ _Class = TypeVar("_Class")
 
 @dataclass_transform(frozen_default=True)
 def _node(cls: type[_Class]) -> type[_Class]:
-    """`Node` has the one `==` and `repr`: writing a pair for each class slows the start."""
+    """Makes a class a frozen dataclass that inherits `==` and `repr` from `Node`.
+
+    Generating those methods, or a docstring, for each class would slow down start-up.
+    """
     cls.__doc__ = cls.__doc__ or cls.__name__
     return dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
 @_node
 class Node:
+    """The base class of all nodes. Two nodes are equal if their types and fields are."""
+
     span: Span
 
     def __eq__(self, other: object) -> bool:
@@ -54,7 +65,7 @@ class Node:
         return found
 
     def walk(self) -> Iterator[Node]:
-        """This node and all below it, in source order."""
+        """Yields this node and all its descendants, in source order."""
         waiting = [self]
         while waiting:
             node = waiting.pop()
@@ -64,14 +75,14 @@ class Node:
 
 @_node
 class Literal(Node):
-    """A number, a truth or a text; from a parameter, a list too."""
+    """A number, `true`, `false` or a text. A literal made for a parameter may also be a list."""
 
     value: Value
 
 
 @_node
 class Verbatim(Literal):
-    """A label that came with another tool's text, in which braces mean nothing."""
+    """A label that is shown as it is, without filling in `{braces}`, such as another tool's."""
 
 
 @_node
@@ -83,24 +94,28 @@ class Name(Node):
 
 @_node
 class RecipeName(Name):
-    """A parameter, or the name of a `for`, with `def` before it."""
+    """A parameter or a `for` name with `def` before it: the `x` of `def twice(def x) = x + x`."""
 
 
 @_node
 class RecordOf(Node):
+    """`[hits: 2, banes: 1]`"""
+
     names: tuple[str, ...]
     values: tuple[Node, ...]
 
 
 @_node
 class RecipeField(Node):
-    """The value of a field with `def` before it."""
+    """The value of a field with `def` before it: the `d12` of `[def dmg: d12]`."""
 
     value: Node
 
 
 @_node
 class Field(Node):
+    """`target.name`"""
+
     target: Node
     name: str
     name_span: Span
@@ -108,16 +123,22 @@ class Field(Node):
 
 @_node
 class Group(Node):
+    """`(inner)`"""
+
     inner: Node
 
 
 @_node
 class ListOf(Node):
+    """`[1, 2, 5..7]`"""
+
     items: tuple[Node, ...]
 
 
 @_node
 class Range(Node):
+    """`low..high`"""
+
     low: Node
     high: Node
 
@@ -137,6 +158,8 @@ class Each(Node):
 
 @_node
 class Comprehension(Node):
+    """`[body for x in items if condition]`"""
+
     body: Node
     loops: tuple[Each, ...]
     condition: Node | None
@@ -144,18 +167,22 @@ class Comprehension(Node):
 
 @_node
 class Face(Node):
+    """`value` or `value: weight`, inside `d{...}` or `deck{...}`."""
+
     value: Node
     weight: Node | None
 
 
 @_node
 class Deck(Node):
+    """`deck{1..13: 4}`"""
+
     faces: tuple[Face, ...]
 
 
 @_node
 class OwnDie(Node):
-    """`d{...}`"""
+    """A die with custom faces, such as `d{1, 2, 2}` or `dF`."""
 
     faces: tuple[Face, ...]
 
@@ -169,26 +196,33 @@ class SidedDie(Node):
 
 @_node
 class Dice(Node):
+    """`3d6`, or `d6` with no count."""
+
     count: Node | None
     die: OwnDie | SidedDie
 
 
 @_node
 class Of(Node):
+    """`count of mechanic`, as in `6 of 4d6kh3`."""
+
     count: Node
     mechanic: Node
 
 
 @_node
 class Supplied(Node):
-    """One roll on odds that came from outside the text."""
+    """A single roll of a distribution that came from outside the text, as a parameter."""
 
     odds: Odds[Value]
 
 
 @_node
 class SuppliedRanges(Node):
-    """A parameter that was `written` with a range, which tests are to read as an interval."""
+    """A parameter that was written with a range, as in `--set crit=19..20`.
+
+    The `written` expression is kept, because a test reads a range as an interval and not a list.
+    """
 
     written: Node
     value: Value
@@ -196,7 +230,7 @@ class SuppliedRanges(Node):
 
 @_node
 class PythonCall(Node):
-    """The body of a function from outside the text. It gives a value, or a die to roll."""
+    """The body of a function that was passed in from Python. It returns a value or a die."""
 
     function: Callable[..., Value | Die]
     arguments: tuple[Name, ...]
@@ -204,7 +238,7 @@ class PythonCall(Node):
 
 @_node
 class Omitted(Node):
-    """Stands for an argument for which such a function has its own default."""
+    """An argument that was left out, so that a `PythonCall` uses the function's own default."""
 
 
 @_node
@@ -215,7 +249,7 @@ class Call(Node):
 
 @_node
 class Named(Node):
-    """An argument that is given by its name."""
+    """A named argument: the `ac: 18` of `hit(5, ac: 18)`."""
 
     name: str
     name_span: Span
@@ -232,6 +266,8 @@ class FieldCall(Node):
 
 @_node
 class Index(Node):
+    """`target[index]`"""
+
     target: Node
     index: Node
 
@@ -249,7 +285,10 @@ class Power(Node):
 
 @_node
 class Arithmetic(Node):
-    """Operators of one precedence, from left to right; one fewer of them than operands."""
+    """A chain of operators of one precedence, such as `a + b - c`, applied from left to right.
+
+    There is one operator fewer than there are operands.
+    """
 
     operands: tuple[Node, ...]
     operators: tuple[str, ...]
@@ -269,6 +308,8 @@ class Not(Node):
 
 @_node
 class Logic(Node):
+    """`a and b and c`, or the same with `or`."""
+
     operator: str
     operands: tuple[Node, ...]
 
@@ -282,7 +323,7 @@ class If(Node):
 
 @_node
 class Test(Node):
-    """`>=6`; a bare operand has no sign."""
+    """A condition on a face, such as `>=6`. A bare operand, such as `6` or `1..2`, has no sign."""
 
     sign: str | None
     operand: Node
@@ -298,7 +339,7 @@ class Rank(Node):
 
 @_node
 class Rule(Node):
-    """`test as value`; `other` has no test."""
+    """`test as value`. In `other as value`, the test is None."""
 
     test: Test | None
     value: Node
@@ -306,7 +347,10 @@ class Rule(Node):
 
 @_node
 class Clause(Node):
-    """What every clause has: the subject to its left, and whether it was shorthand."""
+    """The base class of clauses. `subject` is the expression to the left of the clause.
+
+    `short` is true if the clause was written in shorthand, such as `kh3`.
+    """
 
     subject: Node
     short: bool
@@ -314,7 +358,7 @@ class Clause(Node):
 
 @_node
 class Keep(Clause):
-    """`keep`, or `drop` if `keeps` is false."""
+    """`4d6 keep highest 3`, or `4d6 drop lowest` if `keeps` is false."""
 
     keeps: bool
     choice: Test | Rank
@@ -322,6 +366,8 @@ class Keep(Clause):
 
 @_node
 class Reroll(Clause):
+    """`5d6 reroll <5 limit 2`, or `2d6 reroll while 1` if `repeatedly` is true."""
+
     choice: Test | Rank
     limit: Node | None
     repeatedly: bool
@@ -329,7 +375,10 @@ class Reroll(Clause):
 
 @_node
 class Explode(Clause):
-    """`explode` or `compound`; without a test, on each die's highest face."""
+    """`3d6 explode 6 depth 2`, or the same with `compound`.
+
+    The shorthand `!` and `!!` has no test, and applies to each die's highest face.
+    """
 
     test: Test | None
     depth: Node | None
@@ -338,17 +387,21 @@ class Explode(Clause):
 
 @_node
 class Count(Clause):
+    """`5d10 count >=8 as 1, 10 as 2`. A plain `count >=8` has one rule, with the value 1."""
+
     rules: tuple[Rule, ...]
 
 
 @_node
 class Match(Clause):
+    """`2d6 match <=6 as "miss", other as "hit"`"""
+
     rules: tuple[Rule, ...]
 
 
 @_node
 class Pattern(Node):
-    """One name, or a bracketed list of names that takes a list apart."""
+    """The target of a binding: `a`, or `[a, b]`, which unpacks a list."""
 
     names: tuple[Name, ...]
     unpacks: bool
@@ -356,6 +409,8 @@ class Pattern(Node):
 
 @_node
 class Repeat(Node):
+    """`repeat state = start until condition limit n do step yield result`"""
+
     state: Pattern
     start: Node
     until: Node | None
@@ -379,25 +434,31 @@ class Def(Node):
 
 @_node
 class DefWithDefaults(Def):
+    """`def hit(bonus, ac = 15) = ...`"""
+
     defaults: tuple[Node, ...]
-    """Those of the last parameters."""
+    """The default values of the last parameters, in order."""
 
 
 @_node
 class Block(Node):
+    """`{ let a = d6; a * a }`"""
+
     definitions: tuple[Let | Def, ...]
     result: Node
 
 
 @_node
 class Given(Node):
+    """`expression given condition`"""
+
     expression: Node
     condition: Node
 
 
 @_node
 class Alias(Node):
-    """A name for what another name means. Like `Supplied`, it stands for a parameter."""
+    """Makes `name` mean whatever `other` means. `frontend/plan.py` binds parameters with these."""
 
     name: str
     other: str
@@ -405,6 +466,11 @@ class Alias(Node):
 
 @_node
 class Output(Node):
+    """`"label": expression given g for x in items if condition`
+
+    Everything but the expression is optional.
+    """
+
     label: Literal | None
     expression: Node
     given: Node | None
@@ -414,22 +480,24 @@ class Output(Node):
 
 @_node
 class Translated(Output):
-    """A roll that was written for another tool."""
+    """An output that was translated from another tool's notation."""
 
     notices: tuple[Notice, ...]
     is_further: bool
-    """Whether it follows another on its line, which then stands for them all."""
+    """Whether an earlier roll is on the same line. The line's first roll represents them all."""
 
 
 @_node
 class TableStart(Node):
+    """`table "Title" at least`, which starts a new table for the outputs below it."""
+
     title: str | None
     view: str
 
 
 @_node
 class TableBy(TableStart):
-    """A table with one figure for each value of the `for` name `by`."""
+    """`table "Title" mean by ac`, which shows one figure for each value of a `for` name."""
 
     figure: str
     by: str
@@ -437,7 +505,10 @@ class TableBy(TableStart):
 
 @_node
 class TableRanked(TableStart):
-    """A table of the rows that come first: all of them if it has no number to `keep`."""
+    """`table highest 3 by hits` or `table closest 3 to d20`: a search for the best rows.
+
+    `keep` is the number of rows to show, or None for all. `wanted` is the output after `to`.
+    """
 
     order: str
     """`lowest`, `highest` or `closest`"""
@@ -448,6 +519,8 @@ class TableRanked(TableStart):
 
 @_node
 class Use(Node):
+    """`use "rules.dice"`"""
+
     path: str
 
 
@@ -460,22 +533,25 @@ class UseWith(Use):
 
 @_node
 class Setting(Let):
-    """A value from a `use ... with`, which has taken the place of a `let` of the used file."""
+    """A value from a `use ... with`, which replaces a `let` of the used file."""
 
 
 @_node
 class SettingOfARoll(Setting):
-    """A setting that replaces a `let` that rolls. Dice that replace it in turn are one roll."""
+    """A setting that replaces a `let` that rolls dice.
+
+    If a parameter with dice later replaces this setting, those dice are also rolled only once.
+    """
 
 
 @_node
 class RecipeSetting(Def):
-    """Like a `Setting`, for dice that replace a plain value and so are rolled at each use."""
+    """A setting in which dice replace a plain value. The dice are rolled afresh at each use."""
 
 
 @_node
 class AnyDice(Node):
-    """A whole program in AnyDice's language. Unless it `shows`, its outputs are skipped."""
+    """A whole program in AnyDice's language. Its outputs are skipped if `shows` is false."""
 
     shows: bool
 
@@ -489,24 +565,28 @@ class Program(Node):
 
 
 def ungrouped(node: Node) -> Node:
+    """Returns the node without any parentheses around it."""
     while isinstance(node, Group):
         node = node.inner
     return node
 
 
 def defined_by(statement: Node) -> tuple[Name, ...]:
+    """Returns the names that a `let` or a `def` defines, and nothing for another statement."""
     if isinstance(statement, Let):
         return statement.pattern.names
     return (statement.name,) if isinstance(statement, Def) else ()
 
 
 def defaults_of(definition: Def) -> dict[str, Node]:
+    """Returns the default value of each parameter that has one, by the parameter's name."""
     defaults = definition.defaults if isinstance(definition, DefWithDefaults) else ()
     names = [name.name for name in definition.parameters]
     return dict(zip(names[len(names) - len(defaults) :], defaults, strict=True))
 
 
 def nesting(root: Node) -> int:
+    """Returns the depth of the tree, without using recursion."""
     depth, level = 0, [root]
     while level:
         depth, level = depth + 1, [child for node in level for child in node.children()]

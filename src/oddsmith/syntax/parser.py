@@ -1,4 +1,9 @@
-"""Text to `Program`."""
+"""Parses text into a `Program`, by joining the lexer, `Words`, lark's parser and the checks.
+
+For example, `let r = 3d6; max(r)` gives a `Program` of a `Let` and an `Output`. The parser is fed
+one word at a time, so that `Words` can sit between it and the lexer, and so that an error can be
+explained from the parser's state.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +25,10 @@ from oddsmith.syntax.words import Word, Words, stray_character
 
 
 class _PostLexer:
-    """Keeps the terminals that only `Words` reads; the real work is done there, per parse."""
+    """Stops lark from discarding the terminals that no rule uses, because `Words` needs them.
+
+    The tokens pass through unchanged. `Words` has state, so each parse makes its own instance.
+    """
 
     always_accept = ("NEWLINE", "SEMICOLON", "PERCENT_DIE")
 
@@ -40,6 +48,7 @@ def _lark() -> Lark:
 
 
 def source_of(text: str, name: str | None) -> Source:
+    """Returns the normalised text as a `Source`, after checking its type and its size."""
     if not isinstance(text, str):
         raise TypeError(f"the source must be text, not {type(text).__name__}")
     limit = budget().limits.source_bytes
@@ -51,11 +60,12 @@ def source_of(text: str, name: str | None) -> Source:
 
 
 def parse_program(text: str, name: str | None = None) -> n.Program:
-    """Parse `text`; `name` is the file that errors mention."""
+    """Returns the AST of `text`. `name` is the file name to show in errors."""
     return program_in(source_of(text, name))
 
 
 def program_in(source: Source) -> n.Program:
+    """Returns the AST of a source, after checking its nesting and refusing ambiguous forms."""
     try:
         program = n.Program(Span(source, 0, len(source.text)), _statements(source))
         _check(program)
@@ -93,9 +103,10 @@ def _statements(source: Source) -> tuple[n.Statement, ...]:
 
 
 def _accepted(state: Any) -> set[str]:
-    """The terminals that could come next.
+    """Returns the terminals that the parser could accept next.
 
-    Lark's own `accepts` runs the builder on copies of the tree; this follows states alone.
+    Lark's own `accepts` runs the builder on copies of the tree. This function simulates only the
+    stack of parser states.
     """
     table = state.parse_conf.states
 
@@ -114,6 +125,7 @@ def _accepted(state: Any) -> set[str]:
 
 
 def _check(program: n.Program) -> None:
+    """Refuses ambiguous forms and excessive nesting, visiting each parent before its children."""
     nesting = budget().limits.nesting
     waiting: list[tuple[n.Node, int]] = [(program, 0)]
     while waiting:

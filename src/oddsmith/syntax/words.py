@@ -1,4 +1,12 @@
-"""Between lexer and parser: cuts dice words apart, and decides where statements end."""
+"""The stage between the lexer and the parser, which handles whatever depends on context.
+
+It splits dice words, decides which line ends finish a statement, and recognises the words that are
+special only in one position, such as `use`. For example:
+
+    text      4d6kh3
+    tokens    NUMBER(4) NAME(d6kh3)
+    words     NUMBER(4) DIE(d6) SHORT_RANK(kh3)
+"""
 
 from __future__ import annotations
 
@@ -15,7 +23,7 @@ from oddsmith.source import NOWHERE, Span, folded
 
 
 class Word(NamedTuple):
-    """A token: its terminal in the grammar, its plain spelling and its place."""
+    """A token for the parser: its terminal in the grammar, its normalised text and its span."""
 
     type: str
     text: str
@@ -28,6 +36,7 @@ KEYWORDS = tuple(
     """.split()  # noqa: SIM905
 )
 CLOSERS = {"LPAR": ")", "LBRACKET": "]", "LBRACE": "}", "DIE_OPEN": "}", "DECK_OPEN": "}"}
+"""The closing bracket for each terminal that opens one."""
 
 PLAIN_SIGNS = {"≥": ">=", "≤": "<=", "≠": "!=", "×": "*", "÷": "/", "−": "-", "–": "-"}
 CLOSING = {"RPAR", "RBRACKET", "RBRACE"}
@@ -63,7 +72,11 @@ def is_reserved(name: str) -> bool:
 
 
 class Words:
-    """The stream that the parser reads. It remembers enough to explain an error."""
+    """Converts the lexer's tokens into the words that the parser reads.
+
+    `statement` holds the words of the current statement so far, and `open_brackets` the brackets
+    that are not yet closed. `messages.py` uses both to explain an error.
+    """
 
     def __init__(self, tokens: Iterable[tuple[str, Span]]) -> None:
         self._tokens = pairwise(chain(tokens, [("", NOWHERE)]))
@@ -72,6 +85,7 @@ class Words:
         self._has_seen_to = False
 
     def __iter__(self) -> Iterator[Word]:
+        """Yields the words, with an `_END` between each statement and the next."""
         line_end = semicolon = None
         for (kind, span), (following, _) in self._tokens:
             tick()
@@ -89,9 +103,9 @@ class Words:
                     yield Word("_END", "", end)
                     self.statement, self._has_seen_to = [], False
             line_end = semicolon = None
-            for word in self._by_place(span, following) or self._pieces(kind, span):
+            for word in self._contextual_word(span, following) or self._pieces(kind, span):
                 yield word
-                self._note(word)
+                self._record(word)
         if semicolon and self.statement and self.statement[-1].type not in _ENDS_STATEMENT:
             yield Word("_END", "", semicolon)
 
@@ -103,6 +117,7 @@ class Words:
                 return
 
     def _line_ends_statement(self, kind: str, span: Span) -> bool:
+        """Whether the line break before this token ends the statement, rather than continuing it."""
         if self.open_brackets and self.open_brackets[-1].type != "LBRACE":
             return False
         if self._is_in_a_heading():
@@ -113,7 +128,11 @@ class Words:
             raise _leading_minus(span)
         return kind in _STARTS_STATEMENT
 
-    def _by_place(self, span: Span, following: str) -> list[Word]:
+    def _contextual_word(self, span: Span, following: str) -> list[Word]:
+        """Returns a list of one word if the token is special in this position, or else [].
+
+        The special words are the key in `[hits: 2]`, `use` and its `with`, and a table's heading.
+        """
         if following == "_COLON" and self.open_brackets and span.text.isidentifier():
             if self.open_brackets[-1].type in ("LBRACKET", "LPAR"):
                 return [Word("KEY", folded(span.text), span)]
@@ -122,18 +141,22 @@ class Words:
         if len(self.statement) == 2 and self.statement[0].type == "USE":
             return [Word("WITH", "with", span)] if span.text.lower() == "with" else []
         if self._is_in_a_heading() and span.text.isalnum():
-            said = [word.text for word in self.statement]
-            is_to = span.text.lower() == "to" and "closest" in said
+            texts = [word.text for word in self.statement]
+            is_to = span.text.lower() == "to" and "closest" in texts
             return [Word("TO" if is_to else "NAME", folded(span.text), span)]
         return []
 
     def _is_in_a_heading(self) -> bool:
-        """A table's own words, reserved or not, and its numbers, are read by the builder."""
+        """Whether the next token is part of a `table` heading.
+
+        Keywords and numbers there become plain names, which `headings.py` interprets.
+        """
         if not self.statement or self.statement[0].type != "TABLE":
             return False
         return self.statement[-1].type in ("TABLE", "TEXT", "NAME") and not self._has_seen_to
 
     def _pieces(self, kind: str, span: Span) -> Iterator[Word]:
+        """Yields the words of an ordinary token. Only dice and their shorthand give several."""
         text = span.text
         if kind == "PERCENT_DIE":
             yield Word("DIE", "d100", span)
@@ -150,13 +173,14 @@ class Words:
             and _SHORTHAND_WORD.fullmatch(text)
         ):
             for piece in _PIECE.finditer(text.lower()):
-                place = Span(span.source, span.start + piece.start(), span.start + piece.end())
-                yield Word(str(piece.lastgroup), piece[0], place)
+                piece_span = Span(span.source, span.start + piece.start(), span.start + piece.end())
+                yield Word(str(piece.lastgroup), piece[0], piece_span)
         else:
             _check_name(span)
             yield Word("NAME", folded(text), span)
 
     def _check_bang(self, text: str, span: Span) -> None:
+        """Refuses `d6!>4`, which could compare the total or say which faces explode."""
         if not text.startswith(("<", ">")) or not self.statement:
             return
         bang = self.statement[-1]
@@ -169,7 +193,8 @@ class Words:
                 _in_words(f"To {clause} on those faces", both, f" {clause} {text}"),
             )
 
-    def _note(self, word: Word) -> None:
+    def _record(self, word: Word) -> None:
+        """Records a word that the parser has accepted, and tracks the open brackets."""
         self.statement.append(word)
         self._has_seen_to |= word.type == "TO"
         if word.type in CLOSING:
@@ -181,6 +206,7 @@ class Words:
 
 
 def stray_character(span: Span) -> ParseError:
+    """Returns the error for a character that cannot begin any token."""
     character = span.text
     if character in "\"'“”„‘’":
         return ParseError("this text has no closing quote on its line", span)
@@ -217,6 +243,7 @@ def _in_words(title: str, modifier: Span, clause: str) -> Fix:
 
 
 def _bare_letter(span: Span, dice: str, letter: str, number: str) -> ParseError:
+    """Returns the error for `4d6r1` or `4d6d1`, whose letter has two possible meanings."""
     if letter == "r":
         once, again = f"{dice} reroll {number}", f"{dice} reroll while {number}"
         readings = (
@@ -237,6 +264,7 @@ def _bare_letter(span: Span, dice: str, letter: str, number: str) -> ParseError:
 
 
 def _leading_minus(minus: Span) -> ParseError:
+    """Returns the error for a line such as `-d6`, which could continue the line above."""
     rest = re.split("[#;]", minus.after)[0].rstrip()
     whole = Span(minus.source, minus.start, minus.end + len(rest))
     return ParseError.ambiguous(
