@@ -117,7 +117,7 @@ class Words:
                 return
 
     def _line_ends_statement(self, kind: str, span: Span) -> bool:
-        """Whether the line break before this token ends the statement, rather than continuing it."""
+        """Whether the line break before this token ends the current statement."""
         if self.open_brackets and self.open_brackets[-1].type != "LBRACE":
             return False
         if self._is_in_a_heading():
