@@ -1,4 +1,9 @@
-"""Refuses the ambiguous forms that show only once names are resolved, or values are known."""
+"""Refuses the ambiguous forms that show only once names are resolved, or values are known.
+
+For example, `3 of r` is fine after `def r = d6`. After `let r = d6` it would be three copies of one
+roll, which is rarely meant. Lowering records each such form as a `Suspect`, and `refuse_ambiguous`
+judges them all when the IR is complete.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +20,11 @@ from oddsmith.syntax import nodes as n
 
 
 class Suspect(NamedTuple):
-    """A part of the text, and the IR that will show whether it has one reading."""
+    """A piece of syntax that may be ambiguous, with the IR nodes whose analysis decides that.
+
+    The type of `written` selects the check. A `Rank` stands for anything that picks dice by rank,
+    and a `Group` for a call that chooses among a written list of options.
+    """
 
     written: n.Node
     parts: tuple[Node, ...]
@@ -24,6 +33,11 @@ class Suspect(NamedTuple):
 def refuse_ambiguous(
     roots: Sequence[Node], suspects: Sequence[Suspect], lets: Mapping[frozenset[Variable], n.Let]
 ) -> None:
+    """Raises an error for the first suspect that is ambiguous.
+
+    `roots` is all of the program's IR. `lets` maps the variables of each `let` to its statement, so
+    that a fix can turn that `let` into a `def`.
+    """
     flow = cache(lambda: Flow(*roots, *[part for _, parts in suspects for part in parts]))
     bangs = {parts[0]: bang for bang, parts in suspects if isinstance(bang, n.Explode)}
     for node, parts in suspects:
@@ -46,13 +60,17 @@ def refuse_ambiguous(
 
 
 def _items_roll(listed: Node) -> bool:
-    """A comprehension may go through a roll, as long as what it gives rolls nothing more."""
+    """Whether building the items of a list rolls dice.
+
+    A comprehension may iterate over a roll, as long as its body rolls nothing more.
+    """
     if not isinstance(listed, Each):
         return is_random(listed)
     return _items_roll(listed.parts[2]) if listed.flattens else is_random(listed.parts[2])
 
 
 def _rolled_options(call: Span, options: n.Node) -> EvaluationError:
+    """Returns the error for `choose([d6, d8])`, which could roll before the choice or after it."""
     text = options.span.text
     message = "these options roll dice: that could be before the choice, or after it"
     if not call.text.lower().startswith("choose"):
@@ -76,6 +94,7 @@ def _rolled_options(call: Span, options: n.Node) -> EvaluationError:
 
 
 def _copies_of_one_roll(node: n.Of, let: n.Let | None) -> EvaluationError:
+    """Returns the error for `3 of r`, where `r` is a roll that has already been made."""
     count, mechanic = node.count.span.text, node.mechanic.span.text
     title = "To roll afresh each time, use a `def`"
     afresh = Fix(title, node.span, f"{count} of (THE DICE THEMSELVES)", context=node.span)
@@ -91,6 +110,7 @@ def _copies_of_one_roll(node: n.Of, let: n.Let | None) -> EvaluationError:
 
 
 def _rolled_sides(node: n.Dice, sides: n.Node) -> EvaluationError:
+    """Returns the error for `2d(d6)`, where the sides could be rolled once or for each die."""
     count = node.count.span.text if node.count else "1"
     named = f"{{ let sides = {sides.span.text}; {count} d(sides) }}"
     return EvaluationError.ambiguous(
@@ -102,6 +122,7 @@ def _rolled_sides(node: n.Dice, sides: n.Node) -> EvaluationError:
 
 
 def _ranks_of_chains(picker: Span, bangs: list[n.Explode]) -> EvaluationError:
+    """Returns the error for `3d6!kh2`, which could rank single rolls or chains of explosions."""
     return EvaluationError.ambiguous(
         "`!` leaves open whether this picks among whole chains or among single rolls",
         picker,
@@ -124,6 +145,7 @@ def _spelt_out(bangs: list[n.Explode], *, chains: bool) -> tuple[Span, str]:
 
 
 def _highest_face(dice: n.Node) -> str:
+    """Returns the text of the dice's highest face for use in a fix, or else a placeholder."""
     for node in dice.walk():
         if isinstance(node, n.SidedDie) and isinstance(node.sides, n.Literal):
             return str(node.sides.value)
@@ -133,6 +155,7 @@ def _highest_face(dice: n.Node) -> str:
 
 
 def only_face_is_a_list(node: n.OwnDie | n.Deck) -> EvaluationError:
+    """Returns the error for `d{xs}`, where the list `xs` could be the faces or a single face."""
     face = node.faces[0]
     items = face.value.span.text
     copies = face.weight.span.text if face.weight else "1"

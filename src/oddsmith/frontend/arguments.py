@@ -1,4 +1,4 @@
-"""Matches the arguments of a call to the parameters of a `def`."""
+"""Matches the positional and named arguments of a call to the parameters of a `def`."""
 
 from __future__ import annotations
 
@@ -12,28 +12,36 @@ from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 
 Argument = n.Node | Variable
-"""As it is written, or as a function that was handed on is given it."""
+"""An argument as written, or the variable that holds it when a passed function is called."""
 
 
 def arities_of(definition: n.Def) -> range:
+    """Returns the numbers of arguments that a `def` accepts, given its defaults."""
     most = len(definition.parameters)
     return range(most - len(n.defaults_of(definition)), most + 1)
 
 
-def matched(use: n.Name, definition: n.Def, arguments: Sequence[Argument]) -> dict[str, Argument]:
-    """By parameter, in the order written. Only those with defaults may be missing."""
+def match_arguments(
+    use: n.Name, definition: n.Def, arguments: Sequence[Argument]
+) -> dict[str, Argument]:
+    """Returns the argument for each parameter's name, in the order in which they were written.
+
+    Only parameters with defaults may be missing from the result. Any other mismatch is an error.
+    """
     names, defaults = [name.name for name in definition.parameters], n.defaults_of(definition)
-    placed = [argument for argument in arguments if not isinstance(argument, n.Named)]
-    for argument in placed:
+    positional = [argument for argument in arguments if not isinstance(argument, n.Named)]
+    for argument in positional:
         if isinstance(argument, n.Compare) and argument.operator == "=":
             if isinstance(argument.left, n.Name) and argument.left.name in names:
-                _meant_by_name(argument, refuse=argument.left.name in defaults)
-    is_all_by_place = len(placed) == len(arguments)
-    if len(placed) > len(names) or (is_all_by_place and len(placed) not in arities_of(definition)):
+                _report_equals_for_colon(argument, refuse=argument.left.name in defaults)
+    is_all_positional = len(positional) == len(arguments)
+    if len(positional) > len(names) or (
+        is_all_positional and len(positional) not in arities_of(definition)
+    ):
         error = wrong_number(use.name, arities_of(definition), len(arguments))
         error.locate(use.span)
         raise error
-    given: dict[str, Argument] = dict(zip(names, placed, strict=False))
+    given: dict[str, Argument] = dict(zip(names, positional, strict=False))
     for named in [argument for argument in arguments if isinstance(argument, n.Named)]:
         if named.name not in names:
             hint = did_you_mean(named.name, names, named.name_span)
@@ -49,7 +57,11 @@ def matched(use: n.Name, definition: n.Def, arguments: Sequence[Argument]) -> di
     return given
 
 
-def _meant_by_name(argument: n.Compare, *, refuse: bool) -> None:
+def _report_equals_for_colon(argument: n.Compare, *, refuse: bool) -> None:
+    """Reports `f(ac = 15)`, which compares but was probably meant as `f(ac: 15)`.
+
+    This is an error if `refuse` is true, and otherwise a notice.
+    """
     sign = Span(argument.span.source, argument.left.span.end, argument.right.span.start)
     if refuse:
         raise EvaluationError.ambiguous(
@@ -62,13 +74,15 @@ def _meant_by_name(argument: n.Compare, *, refuse: bool) -> None:
     notify(Notice.advising(message, argument.span, Fix("For that, write", sign, ": ")))
 
 
-def by_place(arguments: Sequence[Argument], what: str) -> None:
+def require_positional(arguments: Sequence[Argument], callee: str) -> None:
+    """Raises an error if any argument is named. `callee` describes the function in the message."""
     for argument in arguments:
         if isinstance(argument, n.Named):
-            raise EvaluationError(f"{what} takes its arguments by place only", argument.name_span)
+            raise EvaluationError(f"{callee} takes its arguments by place only", argument.name_span)
 
 
-def not_to_be_passed(use: n.Name, definition: n.Def) -> None:
+def require_passable(use: n.Name, definition: n.Def) -> None:
+    """Raises an error if a `def` that is being passed as a function has a `def` parameter."""
     for name in definition.parameters:
         if isinstance(name, n.RecipeName):
             message = f"`{use.name}` cannot be handed on, since it takes the recipe `{name.name}`"

@@ -1,4 +1,11 @@
-"""Lowers dice, tests and clauses from the AST to the IR."""
+"""Lowers dice, tests and clauses from the AST to the IR.
+
+Most become an `Apply` of an operation in `core/clauses.py`. In outline:
+
+    4d6 keep highest 3    KEEP_RANKS(DICE(4, SIDED_DIE(6)), RANKS("highest", 3, true))
+
+`lowering.py` calls `lower` for every node that it does not handle itself.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +34,7 @@ from oddsmith.syntax.ambiguity import bare_number_kept, number_among_dice
 
 
 class Lowerer(Protocol):
-    """What lowers the expressions inside a clause."""
+    """The part of `Lowering` that this module needs, to lower the expressions inside a clause."""
 
     names: Names
     ranges: RangeTests
@@ -40,39 +47,40 @@ class Lowerer(Protocol):
     def recipe(self, node: n.Node) -> Defer: ...
 
 
-def lower(by: Lowerer, node: n.Node) -> Node:
+def lower(lowerer: Lowerer, node: n.Node) -> Node:
+    """Returns the IR for dice, a deck, an `of`, a clause, or a node supplied from Python."""
     span = node.span
     match node:
         case n.Dice():
-            return Apply(span, ops.DICE, _number_of_dice(by, node.count), _die(by, node))
+            return Apply(span, ops.DICE, _number_of_dice(lowerer, node.count), _die(lowerer, node))
         case n.Supplied():
             return Apply(span, ops.DICE, Constant(span, 1), Constant(span, Die.of(node.odds)))
         case n.PythonCall():
-            return Apply(span, ops.calling(node.function), *map(by.value, node.arguments))
+            return Apply(span, ops.calling(node.function), *map(lowerer.value, node.arguments))
         case n.Omitted():
             return Constant(span, None)
         case n.Of():
-            count, mechanic = _number_of_dice(by, node.count), by.recipe(node.mechanic)
-            by.suspects.append(Suspect(node, (mechanic.procedure.body,)))
+            count, mechanic = _number_of_dice(lowerer, node.count), lowerer.recipe(node.mechanic)
+            lowerer.suspects.append(Suspect(node, (mechanic.procedure.body,)))
             return Apply(span, ops.COPIES, count, mechanic)
         case n.Deck():
-            return _faces(by, node)
+            return _faces(lowerer, node)
         case n.Keep(choice=n.Rank() as rank):
-            subject = _subject(by, node)
-            by.suspects.append(Suspect(replace(rank, span=span), (subject,)))
-            return Apply(span, ops.KEEP_RANKS, subject, _ranks(by, rank, keeps=node.keeps))
+            subject = _subject(lowerer, node)
+            lowerer.suspects.append(Suspect(replace(rank, span=span), (subject,)))
+            return Apply(span, ops.KEEP_RANKS, subject, _ranks(lowerer, rank, keeps=node.keeps))
         case n.Keep(choice=n.Test() as written):
-            subject, test = _subject(by, node), _test(by, written, node)
+            subject, test = _subject(lowerer, node), _test(lowerer, written, node)
             test = test if node.keeps else Apply(span, ops.OPPOSITE, test)
             return Apply(span, ops.KEEP_PASSING, subject, test)
         case n.Reroll():
-            return _reroll(by, node)
+            return _reroll(lowerer, node)
         case n.Explode():
-            return _explode(by, node)
+            return _explode(lowerer, node)
         case n.Count():
-            return _count(by, node)
+            return _count(lowerer, node)
         case n.Match():
-            return _match(by, node)
+            return _match(lowerer, node)
     raise TypeError(f"{type(node).__name__} is not an expression")
 
 
@@ -80,38 +88,43 @@ def as_pool(node: Node) -> Node:
     return node if is_a_pool(node) else Apply(node.span, AS_POOL, node)
 
 
-def amount(by: Lowerer, node: n.Node | None, role: str) -> Node:
+def amount(lowerer: Lowerer, node: n.Node | None, role: str) -> Node:
+    """Returns the IR that checks an amount, such as a `limit`. `role` names it in errors.
+
+    An amount that was left out becomes the constant None.
+    """
     if node is None:
         return Constant(NOWHERE, None)
-    return Apply(node.span, ops.AMOUNT, by.value(node), Constant(node.span, role))
+    return Apply(node.span, ops.AMOUNT, lowerer.value(node), Constant(node.span, role))
 
 
-def _number_of_dice(by: Lowerer, node: n.Node | None) -> Node:
+def _number_of_dice(lowerer: Lowerer, node: n.Node | None) -> Node:
     if node is None:
         return Constant(NOWHERE, 1)
-    count = by.value(node)
+    count = lowerer.value(node)
     known = isinstance(count, Constant) and type(count.value) is int and count.value >= 0
     return count if known else Apply(node.span, ops.NUMBER_OF_DICE, count)
 
 
-def _die(by: Lowerer, dice: n.Dice) -> Node:
+def _die(lowerer: Lowerer, dice: n.Dice) -> Node:
     if isinstance(dice.die, n.OwnDie):
-        return _faces(by, dice.die)
-    sides = by.value(dice.die.sides)
+        return _faces(lowerer, dice.die)
+    sides = lowerer.value(dice.die.sides)
     if not isinstance(sides, Constant):
-        by.suspects.append(Suspect(dice, (sides,)))
+        lowerer.suspects.append(Suspect(dice, (sides,)))
     return Apply(dice.die.span, ops.SIDED_DIE, sides)
 
 
-def _faces(by: Lowerer, node: n.OwnDie | n.Deck) -> Node:
+def _faces(lowerer: Lowerer, node: n.OwnDie | n.Deck) -> Node:
+    """Returns the IR that builds a custom die or a deck. A written range gives several faces."""
     parts: list[Node] = []
     for face in node.faces:
         pair = (
-            by.value(face.value),
-            by.value(face.weight) if face.weight else Constant(face.span, 1),
+            lowerer.value(face.value),
+            lowerer.value(face.weight) if face.weight else Constant(face.span, 1),
         )
         if not all(isinstance(part, Constant) for part in pair):
-            by.suspects.append(Suspect(face, pair))
+            lowerer.suspects.append(Suspect(face, pair))
         parts += pair
 
     def build(*values: Value) -> Result:
@@ -129,92 +142,110 @@ def _faces(by: Lowerer, node: n.OwnDie | n.Deck) -> Node:
     return Apply(node.span, Operation("faces", build), *parts)
 
 
-def _subject(by: Lowerer, node: n.Clause) -> Node:
-    subject = by.lower(node.subject)
+def _subject(lowerer: Lowerer, node: n.Clause) -> Node:
+    """Returns the IR for a clause's subject as a pool. Arithmetic must consist only of dice."""
+    subject = lowerer.lower(node.subject)
     if not isinstance(n.ungrouped(node.subject), n.Arithmetic):
         return as_pool(subject)
     refusal = Constant(node.span, partial(number_among_dice, node, EvaluationError))
     return Apply(subject.span, ops.DICE_ONLY, subject, refusal)
 
 
-def _ranks(by: Lowerer, rank: n.Rank, *, keeps: bool) -> Node:
+def _ranks(lowerer: Lowerer, rank: n.Rank, *, keeps: bool) -> Node:
     span = rank.span
-    dice = amount(by, rank.amount, "the number of dice") if rank.amount else Constant(span, 1)
+    dice = amount(lowerer, rank.amount, "the number of dice") if rank.amount else Constant(span, 1)
     return Apply(span, ops.RANKS, Constant(span, rank.end), dice, Constant(span, TRUTHS[keeps]))
 
 
-def _test(by: Lowerer, node: n.Test, keep: n.Keep | None = None) -> Node:
+def _test(lowerer: Lowerer, node: n.Test, keep: n.Keep | None = None) -> Node:
+    """Returns the IR that builds a test. `keep` is its clause, if that is a `keep` or a `drop`."""
     span = node.span
     if node.sign:
-        return Apply(span, ops.SIGNED_TEST, Constant(span, node.sign), by.value(node.operand))
-    if test := by.ranges.test(node.operand, span):
+        return Apply(span, ops.SIGNED_TEST, Constant(span, node.sign), lowerer.value(node.operand))
+    if test := lowerer.ranges.test(node.operand, span):
         return test
     refusal = Constant(span, partial(bare_number_kept, keep, EvaluationError) if keep else None)
-    return Apply(span, ops.BARE_TEST, by.lower(node.operand), Constant(span, span), refusal)
+    return Apply(span, ops.BARE_TEST, lowerer.lower(node.operand), Constant(span, span), refusal)
 
 
-def _reroll(by: Lowerer, node: n.Reroll) -> Node:
-    subject = _subject(by, node)
+def _reroll(lowerer: Lowerer, node: n.Reroll) -> Node:
+    """Returns the IR for a `reroll`. `reroll any` is a choice, unless the user defined `any`."""
+    subject = _subject(lowerer, node)
     match node.choice:
-        case n.Test(sign=None, operand=n.Name(name="any") as name) if by.names.is_free(name):
+        case n.Test(sign=None, operand=n.Name(name="any") as name) if lowerer.names.is_free(name):
             if node.repeatedly:
                 hint = "For two rerolls, write `reroll any reroll any`; for more, use a loop."
                 raise EvaluationError("`reroll while` takes a test, not a choice", node.span, hint)
-            return Apply(node.span, REROLL_ANY, subject, amount(by, node.limit, "the limit"))
-        case n.Test(sign=None, operand=operand) if _picks_a_subset(n.ungrouped(operand), by.names):
+            return Apply(node.span, REROLL_ANY, subject, amount(lowerer, node.limit, "the limit"))
+        case n.Test(sign=None, operand=operand) if _picks_a_subset(
+            n.ungrouped(operand), lowerer.names
+        ):
             message = "this picks faces, and rolls again every die that shows one of them"
             meant = Fix("To pick the dice, write", operand.span, "any")
             notify(Notice.advising(message, operand.span, meant))
     if isinstance(node.choice, n.Rank):
-        by.suspects.append(Suspect(replace(node.choice, span=node.span), (subject,)))
-        choice = _ranks(by, node.choice, keeps=True)
+        lowerer.suspects.append(Suspect(replace(node.choice, span=node.span), (subject,)))
+        choice = _ranks(lowerer, node.choice, keeps=True)
     else:
-        choice = _test(by, node.choice)
-    limit, again = amount(by, node.limit, "the limit"), Constant(node.span, TRUTHS[node.repeatedly])
+        choice = _test(lowerer, node.choice)
+    limit, again = (
+        amount(lowerer, node.limit, "the limit"),
+        Constant(node.span, TRUTHS[node.repeatedly]),
+    )
     return Apply(node.span, ops.REROLL, subject, choice, limit, again)
 
 
 def _picks_a_subset(node: n.Node, names: Names) -> bool:
+    """Whether the node is `choose(subsets(...))`, with both names meaning the built-ins."""
     match node:
         case n.Call(function=n.Name(name="choose"), arguments=(n.Call(function=inner),)):
             return inner.name == "subsets" and names.is_free(inner) and names.is_free(node.function)
     return False
 
 
-def _explode(by: Lowerer, node: n.Explode) -> Node:
-    span, subject = node.span, _subject(by, node)
-    test = _test(by, node.test) if node.test else Constant(span, None)
-    depth, compounds = amount(by, node.depth, "the depth"), Constant(span, TRUTHS[node.compounds])
+def _explode(lowerer: Lowerer, node: n.Explode) -> Node:
+    span, subject = node.span, _subject(lowerer, node)
+    test = _test(lowerer, node.test) if node.test else Constant(span, None)
+    depth, compounds = (
+        amount(lowerer, node.depth, "the depth"),
+        Constant(span, TRUTHS[node.compounds]),
+    )
     exploded = Apply(span, ops.EXPLODE, subject, test, depth, compounds)
     if node.short and not node.compounds:
-        by.suspects.append(Suspect(node, (exploded,)))
+        lowerer.suspects.append(Suspect(node, (exploded,)))
     return exploded
 
 
-def _count(by: Lowerer, node: n.Count) -> Node:
-    subject, chooser = _subject(by, node), _chooser(by, node)
-    recipes = [by.recipe(rule.value) for rule in node.rules]
+def _count(lowerer: Lowerer, node: n.Count) -> Node:
+    """Returns the IR for a `count`, in a simpler form if every rule's value is a constant."""
+    subject, chooser = _subject(lowerer, node), _chooser(lowerer, node)
+    recipes = [lowerer.recipe(rule.value) for rule in node.rules]
     values = [recipe.procedure.body for recipe in recipes]
     if all(isinstance(value, Constant) for value in values):
         return Apply(node.span, ops.COUNT, subject, Apply(node.span, ops.SCORING, chooser, *values))
     return Apply(node.span, ops.SCORE, subject, chooser, *recipes)
 
 
-def _match(by: Lowerer, node: n.Match) -> Node:
-    operands = [by.value(node.subject), _chooser(by, node)]
-    values = [by.lower(rule.value) for rule in node.rules]
+def _match(lowerer: Lowerer, node: n.Match) -> Node:
+    """Returns the IR for a `match`: a branch on the index of the rule that applies.
+
+    If the rules give several different texts, those are passed along so that they can be ranked.
+    """
+    operands = [lowerer.value(node.subject), _chooser(lowerer, node)]
+    values = [lowerer.lower(rule.value) for rule in node.rules]
     words = [v.value if isinstance(v, Constant) and type(v.value) is str else None for v in values]
     if len(set(words) - {None}) > 1:
         operands.append(Constant(node.span, cast("Operand", tuple(words))))
     return Branch(node.span, [Apply(node.span, ops.RULE_FOR, *operands), *values])
 
 
-def _chooser(by: Lowerer, node: n.Count | n.Match) -> Node:
+def _chooser(lowerer: Lowerer, node: n.Count | n.Match) -> Node:
+    """Returns the IR that builds a `Chooser`, which finds the rule that applies to a value."""
     tests = [rule.test for rule in node.rules if rule.test]
     texts: Sequence[RuleText] = [_rule_text(test) for test in tests] if len(tests) > 1 else ()
     other = (None,) * (len(node.rules) - len(tests))
     operation = Operation("chooser", lambda *conditions: Chooser(conditions + other, texts))
-    return Apply(node.span, operation, *[_test(by, test) for test in tests])
+    return Apply(node.span, operation, *[_test(lowerer, test) for test in tests])
 
 
 def _rule_text(test: n.Test) -> RuleText:

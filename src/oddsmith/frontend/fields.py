@@ -1,4 +1,9 @@
-"""The fields that a program's records can have, and those that roll dice."""
+"""Checks how a program uses the fields of records.
+
+A field that a record lacks reads as 0, so a misspelt field would silently give wrong odds. It is
+refused instead if no record in the whole program has it. This module also warns of a field that
+looks as if it is rolled at each step of a loop, but is rolled only once.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +19,10 @@ from oddsmith.syntax import nodes as n
 
 
 def fields_in(things: Iterable[object]) -> list[str]:
-    """Those that some text, values or odds name, in the order in which they first do."""
+    """Returns the field names in some AST nodes, values or odds, in order of first appearance.
+
+    If a `put` has a computed field name, every text counts as a possible field.
+    """
     found: dict[str, None] = {}
     texts: list[str] = []
     waiting = list(things)[::-1]
@@ -41,6 +49,7 @@ def fields_in(things: Iterable[object]) -> list[str]:
 
 
 def refuse_unknown_fields(nodes: Iterable[n.Node], known: Callable[[], list[str]]) -> None:
+    """Raises an error for the first `.field` in the nodes that is not among `known()`."""
     for root in nodes:
         for node in root.walk():
             if isinstance(node, n.Field) and node.name not in known():
@@ -50,7 +59,7 @@ def refuse_unknown_fields(nodes: Iterable[n.Node], known: Callable[[], list[str]
 
 
 def rolled_fields(root: n.Node) -> Iterator[tuple[str, n.Node]]:
-    """The plain fields that have dice written in them."""
+    """Yields the name and value of each field that has dice written in it and is not a `def`."""
     for record in root.walk():
         if isinstance(record, n.RecordOf):
             for name, value in zip(record.names, record.values, strict=True):
@@ -61,12 +70,13 @@ def rolled_fields(root: n.Node) -> Iterator[tuple[str, n.Node]]:
 
 
 def _is_a_measure(node: n.Node) -> bool:
+    """Whether the node is a call such as `mean(d6)`, which mentions dice but rolls none."""
     measures = "mean", "median", "variance", "chance", "quantile", "distance"
     return isinstance(node, n.Call) and node.function.name in measures
 
 
 def rolled_only_once(program: n.Program) -> Iterator[Notice]:
-    """Where a loop's step reads a field that was rolled before the loop began."""
+    """Yields a notice wherever a loop's step reads a field that was rolled before the loop."""
     if not (rolled := list(rolled_fields(program))):
         return
     bodies = {node.name.name: node for node in program.walk() if isinstance(node, n.Def)}

@@ -1,4 +1,4 @@
-"""Reads `.dice` files, and the files that they use."""
+"""Reads `.dice` files, and replaces each `use` with the definitions of the file that it names."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from oddsmith.syntax.parser import program_in, source_of
 
 
 def read_text(file: BinaryIO | BufferedIOBase, name: str) -> str:
-    """All of a binary file, unless it is longer than a source may be."""
+    """Returns the contents of a binary file as UTF-8, or raises an error if it is too long."""
     most = int(min(budget().limits.source_bytes, 2**31))
     data = file.read(most + 1)
     if len(data) > most:
@@ -30,6 +30,7 @@ def read_text(file: BinaryIO | BufferedIOBase, name: str) -> str:
 
 
 def text_of(path: str, mention: Span | None = None) -> str:
+    """Returns the text of the file at `path`. An error points at `mention`, such as a `use`."""
     try:
         with open(path, "rb") as file:
             return read_text(file, path)
@@ -40,7 +41,7 @@ def text_of(path: str, mention: Span | None = None) -> str:
 
 
 class Reader:
-    """Puts a file's definitions in the place of its first `use`."""
+    """Expands `use` statements. A file's definitions replace its first `use`, and appear once."""
 
     def __init__(
         self,
@@ -50,9 +51,11 @@ class Reader:
         *,
         for_the_repl: bool = False,
     ) -> None:
-        """Given the texts of some `files` by their paths, the reader reads no others.
+        """Makes a reader that treats the real paths in `read` as already used.
 
-        The REPL treats the definitions of a used file as if they had been typed.
+        `before_reading` is called with each path before it is read. If `files` maps paths to texts,
+        the reader uses only those and never the disk. With `for_the_repl`, the definitions of a
+        used file are treated as if they had been typed.
         """
         self._files, self._for_the_repl = files, for_the_repl
         self.read = set(read)
@@ -69,7 +72,7 @@ class Reader:
         return text
 
     def expanded(self, program: n.Program, path: str | None = None) -> n.Program:
-        """`path` is the file that the program was read from, if any."""
+        """Returns the program with each `use` expanded. `path` is its own file, if any."""
         statements: list[n.Statement] = []
         for statement in program.statements:
             if isinstance(statement, n.Use):
@@ -79,10 +82,14 @@ class Reader:
         return n.Program(program.span, tuple(statements))
 
     def used(self, use: n.Use, user: str | None, above: Sequence[n.Node]) -> list[n.Let | n.Def]:
-        """The definitions that a `use` stands for, in the file `user` and below `above`."""
+        """Returns the definitions that replace a `use`, or none if its file was already used.
+
+        `user` is the path of the file that has the `use`, and `above` holds the statements before
+        it.
+        """
         path = os.path.join(os.path.dirname(user or ""), use.path)
-        place = os.path.realpath if self._files is None else os.path.normpath
-        real, users = place(path), [*self._open, place(user) if user else ""]
+        canonical = os.path.realpath if self._files is None else os.path.normpath
+        real, users = canonical(path), [*self._open, canonical(user) if user else ""]
         if real in users:
             circle = " -> ".join(map(os.path.basename, [*users[users.index(real) :], real]))
             raise OddsmithError(f"these files use each other in a circle: {circle}", use.span)

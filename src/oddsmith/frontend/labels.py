@@ -1,4 +1,8 @@
-"""The labels of an output's rows."""
+"""Makes the label of each row of an output, by filling in its `{braces}`.
+
+"{n} dice": n d6 for n in 1..2      gives "1 dice" and "2 dice"
+n d6 for n in 1..2                  gives "n d6 (n = 1)" and "n d6 (n = 2)"
+"""
 
 from __future__ import annotations
 
@@ -20,24 +24,32 @@ from oddsmith.syntax.parser import parse_program
 
 _BRACES = re.compile(r"\{([^{}]+)\}")
 _Filling = tuple[set[str], Callable[[Parameters], str | None]]
-"""The names that a pair of braces reads, and its text in a row. None leaves it as it is."""
+"""The names that one pair of braces reads, and a function that returns its text for a row.
+
+If the function returns None, the braces are left as they are written.
+"""
 
 
 class Labels:
+    """Makes the labels for the rows of one output. Each pair of braces is compiled only once."""
+
     def __init__(self, plan: Plan, output: n.Output) -> None:
         self._plan, self._output = plan, output
         self._swept = {name.name for loop in output.loops for name in loop.pattern.names}
         self._filling = cache(self._filling_of)
 
     def of(self, row: Parameters) -> dict[str, str]:
-        """Under "", the label. Under each `for` name, the label without that name's value."""
+        """Returns the row's label under the key "", and a variant under each `for` name.
+
+        The variant omits that name's value. A table `by` that name uses it to label a whole line.
+        """
         if self._output.label is None:
             return {name: self._default(row, name) for name in ["", *row]}
         label = str(self._output.label.value)
         if isinstance(self._output.label, n.Verbatim):
             return dict.fromkeys(["", *row], label)
         fillings = {m.span(): self._filling(*m.span()) for m in _BRACES.finditer(label)}
-        texts = {place: text(row) for place, (_, text) in fillings.items()}
+        texts = {offsets: text(row) for offsets, (_, text) in fillings.items()}
 
         def filled(without: str, braces: re.Match[str]) -> str:
             if (text := texts[braces.span()]) is None:
@@ -47,6 +59,7 @@ class Labels:
         return {name: _BRACES.sub(partial(filled, name), label) for name in ["", *row]}
 
     def _default(self, row: Parameters, without: str) -> str:
+        """Returns the label of an unlabelled output: its text, and then its `for` values."""
         output = self._output
         text = output.expression.span.to((output.given or output.expression).span).text
         label = " ".join(filter(None, [line.strip() for line in text.split("\n")]))
@@ -54,6 +67,7 @@ class Labels:
         return f"{label} ({', '.join(values)})" if values else label
 
     def _filling_of(self, start: int, end: int) -> _Filling:
+        """Returns the filling for the braces between these offsets in the label."""
         assert self._output.label
         quote = self._output.label.span
         braces = Span(quote.source, quote.start + 1 + start, quote.start + 1 + end)
@@ -70,6 +84,11 @@ class Labels:
         return set(), lambda row: None
 
     def _expression(self, node: n.Node, braces: Span) -> _Filling:
+        """Returns the filling for an expression in braces, such as `{n + 1}`.
+
+        The braces are left alone unless the expression reads a `for` name or a `let`, and gives a
+        number or a text.
+        """
         names = {part.name for part in node.walk() if isinstance(part, n.Name)}
         defined = self._plan.definitions_before(self._output)
         lets = {name for name, statement in defined.items() if isinstance(statement, n.Let)}
@@ -94,6 +113,7 @@ class Labels:
         return names, text
 
     def _certain(self, node: n.Node, braces: Span) -> Callable[[Parameters], Value]:
+        """Returns a function that evaluates the node for a row, and refuses a node that rolls."""
         defined = self._plan.definitions_before(self._output)
         names = {part.name for part in node.walk() if isinstance(part, n.Name)}
         needed = [own for name in names & defined.keys() for own in n.defined_by(defined[name])]

@@ -1,4 +1,14 @@
-"""Lowers expressions and definitions from the AST to the IR."""
+"""Lowers expressions and definitions from the AST to the IR of `core/ir.py`.
+
+Names become variables, operators become operations, and all conditionals become `Branch`, whose
+first part is the index of the arm to take. In outline:
+
+    { let r = d6; if r > 3 then 1 else 0 }
+
+    Block([r = DICE(1, SIDED_DIE(6))], Branch(SETTLE(Read(r)) > 3, 0, 1))
+
+`clauses.py` lowers dice and clauses, and `procedures.py` lowers `def`s and calls.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +41,7 @@ from oddsmith.core.recipes import LENGTH, STAT_BLOCK, wrong_number
 from oddsmith.errors import EvaluationError
 from oddsmith.frontend import clauses
 from oddsmith.frontend.ambiguity import Suspect
-from oddsmith.frontend.arguments import Argument, by_place, matched
+from oddsmith.frontend.arguments import Argument, match_arguments, require_positional
 from oddsmith.frontend.names import Definition, Names, not_a_function
 from oddsmith.frontend.procedures import Let, Procedures
 from oddsmith.frontend.ranges import RangeTests
@@ -43,10 +53,18 @@ from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 
 _LONGEST_NESTED_CHAIN = 8
+"""How many multiplications may nest before the product so far is bound to a variable.
+
+A larger value needs fewer variables, but more stack in every pass over the IR.
+"""
 
 
 class Lowering:
-    """With no `survey`, it only resolves names, and makes one."""
+    """Lowers one program, and collects the suspects for `ambiguity.py` on the way.
+
+    Without a `survey`, this is the first lowering, which serves only to resolve names and to fill
+    in a new survey. `recipes_choose` says that some recipe that is passed around makes a choice.
+    """
 
     def __init__(
         self, survey: Survey | None, names: Names | None = None, *, recipes_choose: bool = False
@@ -57,23 +75,27 @@ class Lowering:
         )
         self.ranges = RangeTests(self.names, self.value)
         self.suspects: list[Suspect] = []
-        """The places that may turn out to be ambiguous, once all is analysed."""
+        """The syntax that may prove ambiguous once the whole IR has been analysed."""
         self.lets: dict[frozenset[Variable], n.Let] = {}
 
     def program(
-        self, definitions: Sequence[n.Node], result: n.Node, work_out: Callable[[Node], Operand]
+        self, definitions: Sequence[n.Node], result: n.Node, evaluate: Callable[[Node], Operand]
     ) -> Node:
-        """The settled result. Each top-level `let` that depends on no roll is worked out now."""
+        """Returns the IR for the settled value of `result`, below the `definitions`.
+
+        Each top-level `let` that depends on no roll or variable is evaluated now, with `evaluate`,
+        and becomes a constant.
+        """
         lets: list[Let] = []
-        for let in self.past_the_defs(definitions):
+        for let in self.define_defs(definitions):
             assert isinstance(let, n.Let)
             value = self._bound(let.value, let.pattern)
             self.procedures.summarise()
             if facts(value).is_random or facts(value).reads:
                 lets.append((self._declare_let(let), value))
                 continue
-            known = value.value if isinstance(value, Constant) else work_out(value)
-            if stat_block_in(known):  # its recipes must stay in the tree, for each back end
+            known = value.value if isinstance(value, Constant) else evaluate(value)
+            if stat_block_in(known):  # each back end must compile the recipes in it
                 lets.append((self._declare_let(let), value))
                 continue
             items = cast("Operands", known) if let.pattern.unpacks else (known,)
@@ -84,14 +106,14 @@ class Lowering:
         return Block(result.span, lets, root) if lets else root
 
     def unevaluated(self, definitions: Sequence[n.Node], result: n.Node) -> tuple[Node, Node]:
-        """The whole program and its result alone, for an analysis that must evaluate nothing."""
-        lets = [self._let(let) for let in self.past_the_defs(definitions) if isinstance(let, n.Let)]
+        """Returns the IR of the whole program and that of its result, without evaluating any."""
+        lets = [self._let(let) for let in self.define_defs(definitions) if isinstance(let, n.Let)]
         last = self.lower(result)
         summarise(self.procedures.all, in_order=False)
         return Block(result.span, lets, last), last
 
-    def past_the_defs(self, statements: Sequence[n.Node]) -> Iterator[n.Node]:
-        """Defines each run of `def`s as it comes to it, and gives the other statements."""
+    def define_defs(self, statements: Sequence[n.Node]) -> Iterator[n.Node]:
+        """Yields the statements that are not `def`s, and defines each run of `def`s on the way."""
         for is_a_run, parts in groupby(statements, _may_be_in_a_run):
             if is_a_run:
                 self.procedures.define(list(parts))
@@ -110,7 +132,7 @@ class Lowering:
 
     def check(self, statements: Sequence[n.Node]) -> None:
         """Resolves the names of top-level statements."""
-        for statement in self.past_the_defs(statements):
+        for statement in self.define_defs(statements):
             if isinstance(statement, n.Let):
                 self._let(statement)
             elif isinstance(statement, n.Output):
@@ -148,29 +170,34 @@ class Lowering:
         return pattern
 
     def _bound(self, node: n.Node, pattern: n.Pattern) -> Node:
-        """The node's value as the pattern will take it."""
+        """Returns the IR of a value to bind to the pattern. Unpacking checks its length."""
         if not pattern.unpacks:
             return self.lower(node)
         count = Constant(pattern.span, len(pattern.names))
         return Apply(node.span, ops.UNPACK, self.value(node), count)
 
     def value(self, node: n.Node) -> Node:
+        """Returns the IR of the node as a value, settling it if it may be a pool."""
         return settled(self.lower(node))
 
     def pool(self, node: n.Node) -> Node:
+        """Returns the IR of the node as a pool."""
         return clauses.as_pool(self.lower(node))
 
     def recipe(self, node: n.Node, *, settles: bool = True) -> Defer:
+        """Returns the IR of a recipe that evaluates the node afresh each time that it is used."""
         return self.procedures.thunk(
             node.span, partial(self.value if settles else self.lower, node)
         )
 
     def condition(self, node: n.Node) -> Node:
+        """Returns the IR of the node as `true` or `false`."""
         if isinstance(n.ungrouped(node), n.Compare | n.Not | n.Logic):
             return self.lower(node)
         return Apply(node.span, ops.TRUTH, self.value(node))
 
     def lower(self, node: n.Node) -> Node:
+        """Returns the IR of an expression, which may give either a pool or a value."""
         tick()
         span = node.span
         match node:
@@ -231,7 +258,7 @@ class Lowering:
 
     def _block(self, node: n.Block) -> Node:
         with self.names.scope():
-            parts = self.past_the_defs(node.definitions)
+            parts = self.define_defs(node.definitions)
             lets = [self._let(part) for part in parts if isinstance(part, n.Let)]
             result = self.lower(node.result)
         return Block(node.span, lets, result) if lets else result
@@ -245,16 +272,21 @@ class Lowering:
         return Apply(node.span, operation, Constant(node.span, node.names), *values)
 
     def use(self, span: Span, name: n.Name, arguments: Sequence[Argument] | None) -> Node:
-        """`arguments` is None if the name is not followed by any in brackets."""
+        """Returns the IR for a use of a name: a read, a constant or a call.
+
+        `arguments` is None if no parentheses follow the name.
+        """
         meaning = self.names.meaning(name, None if arguments is None else len(arguments))
         given = arguments or ()
         written = [argument for argument in given if isinstance(argument, n.Node)]
         if isinstance(meaning, Definition):
             if isinstance(self.names.definition_of[id(name)], n.RecipeName):
-                by_place(given, "a function that is handed on")
-            return self.procedures.call(span, meaning, matched(name, meaning.written, given))
+                require_positional(given, "a function that is handed on")
+            return self.procedures.call(
+                span, meaning, match_arguments(name, meaning.written, given)
+            )
         if isinstance(meaning, Function):
-            by_place(given, f"the built-in `{name.name}`")
+            require_positional(given, f"the built-in `{name.name}`")
             if len(given) != (needed := len(meaning.takes)):
                 error = wrong_number(name.name, range(needed, needed + 1), len(given))
                 error.locate(name.span)
@@ -274,6 +306,7 @@ class Lowering:
         )
 
     def _built_in(self, span: Span, function: Function, arguments: Sequence[n.Node]) -> Node:
+        """Returns the IR for a call of a built-in, with each argument in the form that it takes."""
         readers: dict[Takes, Callable[[n.Node], Node]] = {
             Takes.VALUE: self.value,
             Takes.POOL: self.pool,
@@ -291,9 +324,10 @@ class Lowering:
         return function.lower(span, parts)
 
     def _arithmetic(self, node: n.Arithmetic) -> Node:
+        """Returns the IR for a chain of `+` and `-`, or for a chain of `*`, `/`, `//` and `%`."""
         if node.operators[0] in "+-":
             signs, terms = ("+", *node.operators), [self.lower(term) for term in node.operands]
-            # Only terms before the first minus, and before the first number, can be joined.
+            # Only terms before the first minus and the first number can join into one pool.
             joinable = [
                 sign == "+" and may_be_pool(t) for sign, t in zip(signs, terms, strict=True)
             ]
@@ -302,7 +336,7 @@ class Lowering:
             return Sum(
                 node.span, signs, terms[:joined] + [settled(t) for t in terms[joined:]], joined > 0
             )
-        # A long chain goes through variables, so that the IR is no deeper than the text.
+        # A long chain is broken up with variables, because deep IR would overflow the stack.
         lets: list[Let] = []
         product = self.value(node.operands[0])
         for count, (sign, factor) in enumerate(
@@ -332,6 +366,7 @@ class Lowering:
         return Apply(node.span, ops.JOIN_LISTS, *pieces)
 
     def _comprehension(self, node: n.Comprehension, loops: Sequence[n.Each]) -> Node:
+        """Returns the IR for the first of the `loops`, with the others nested inside it."""
         each, inner = loops[0], loops[1:]
         if isinstance(name := each.variable, n.RecipeName) and isinstance(each.items, n.ListOf):
             lists = [self._with_recipe(node, inner, name, item) for item in each.items.items]
@@ -349,6 +384,7 @@ class Lowering:
     def _with_recipe(
         self, node: n.Comprehension, inner: Sequence[n.Each], name: n.Name, item: n.Node
     ) -> Node:
+        """Returns the IR of the list that one item of a `for def` adds to a comprehension."""
         recipe = self.procedures.meaning_of(name, item)
         with self.names.scope():
             self.names.declare(name.name, recipe, name)
@@ -364,6 +400,7 @@ class Lowering:
         return Branch(node.span, [condition, Constant(node.span, Marker.REJECTED), result])
 
     def _loop(self, node: n.Repeat) -> Node:
+        """Returns the IR for a `repeat`. The name `steps` is in scope only in its `yield`."""
         span, steps = node.span, Variable("steps", settled=True)
         start, limit = (
             self._bound(node.start, node.state),
@@ -384,13 +421,18 @@ class Lowering:
 
 
 def _may_be_in_a_run(statement: n.Node) -> bool:
-    """A `def` with a `RecipeName` is no text: it stands for an item of a `for def`."""
+    """Whether the statement can be part of a run of `def`s.
+
+    A `def` that is named by a `RecipeName` cannot. It was not written by the user, but binds a
+    recipe from outside, such as an item of a `for def`.
+    """
     if isinstance(statement, n.Def):
         return not isinstance(statement.name, n.RecipeName)
     return isinstance(statement, n.Alias)
 
 
 def settled(node: Node) -> Node:
+    """Returns IR that gives the node's result as a value, and never as a pool."""
     if not may_be_pool(node):
         return node
     if isinstance(node, Block):
@@ -399,7 +441,7 @@ def settled(node: Node) -> Node:
 
 
 def _logic(span: Span, operator: str, operands: Sequence[Node]) -> Node:
-    """Halving keeps a long chain shallow."""
+    """Returns short-circuit branches for `and` or `or`, balanced to keep a long chain shallow."""
     if len(operands) == 1:
         return operands[0]
     half = len(operands) // 2

@@ -1,4 +1,8 @@
-"""Finds what each name means."""
+"""The symbol table that lowering uses to resolve each name.
+
+A name means its nearest definition above. Failing that it means a built-in function, and failing
+that a later `def` of the current run.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +20,12 @@ from oddsmith.syntax import nodes as n
 
 Meaning: TypeAlias = "Variable | Definition | Constant"
 _Entry: TypeAlias = "tuple[Meaning, n.Name | None]"
+"""A name's meaning, and the AST node that defined it, if any."""
 
 
 @dataclass(eq=False)
 class Definition:
-    """A `def`, with the names `above` it, which its defaults see."""
+    """A `def` and its procedure. Its defaults are resolved among the names `above` it."""
 
     procedure: Procedure
     written: n.Def
@@ -28,7 +33,11 @@ class Definition:
 
 
 class Names:
-    """The names in force. An `excused` name may be defined later on, and for now means None."""
+    """The names that are in scope at the current point of a lowering.
+
+    An `excused` name will be supplied later, as a parameter or by a `for`, so using it is not an
+    error. `program` is only used to make the hint for an unknown name.
+    """
 
     def __init__(self, excused: Collection[str] = (), program: n.Node | None = None) -> None:
         self._program = program
@@ -36,12 +45,13 @@ class Names:
         self._visible: dict[str, list[_Entry]] = {}
         self._declared: list[str] = []
         self._coming: list[dict[str, list[Definition]]] = []
-        """For each run of `def`s that is being read: those still to come, the nearest last."""
+        """For each open run of `def`s, the definitions not yet reached, with the nearest last."""
         self.definition_of: dict[int, n.Name | None] = {}
-        """For the `id` of each use of a name, where that name was defined."""
+        """Maps the `id` of each use of a name to the node that defined that name."""
 
     @contextmanager
     def scope(self) -> Iterator[None]:
+        """Opens a scope, whose declarations are removed at the end of the `with` block."""
         start = len(self._declared)
         yield
         while len(self._declared) > start:
@@ -52,6 +62,7 @@ class Names:
 
     @contextmanager
     def only(self, names: Mapping[str, _Entry]) -> Iterator[None]:
+        """Replaces all names in scope with these for the length of the `with` block."""
         outer = self._visible, self._declared, self._coming
         self._visible = {name: [entry] for name, entry in names.items()}
         self._declared, self._coming = [], []
@@ -60,7 +71,7 @@ class Names:
 
     @contextmanager
     def expecting(self, run: Sequence[Definition]) -> Iterator[None]:
-        """Each of these can be called before it is declared."""
+        """Lets the `def`s of a run be called before they are declared, within the `with` block."""
         self._coming.append(coming := dict[str, list[Definition]]())
         for definition in reversed(run):
             coming.setdefault(definition.written.name.name, []).append(definition)
@@ -68,6 +79,7 @@ class Names:
         self._coming.pop()
 
     def arrive(self, definition: Definition) -> None:
+        """Declares a `def` that `expecting` announced, now that lowering has reached it."""
         name = definition.written.name
         self._coming[-1][name.name].pop()
         self.declare(name.name, definition, name)
@@ -80,15 +92,19 @@ class Names:
         self.declare(name, *self._visible[other][-1])
 
     def current(self, name: str) -> Meaning | None:
-        """The meaning of the name under the user's closest definition, if there is one."""
+        """Returns the meaning of the user's nearest definition of the name, or None."""
         return self._visible[name][-1][0] if self._visible.get(name) else None
 
     def is_free(self, use: n.Name) -> bool:
-        """Whether the user has given it no meaning."""
+        """Whether the name has no definition of the user's and is not a parameter."""
         return not self._visible.get(use.name) and use.name not in self._excused
 
     def meaning(self, use: n.Name, arguments: int | None) -> Meaning | Function | None:
-        """`arguments` is None if the name is not followed by any in brackets."""
+        """Returns what a use of a name refers to, or None if the name is excused.
+
+        `arguments` is the number of arguments, or None if no parentheses follow the name. An
+        unknown name is an error.
+        """
         name = use.name
         if self._visible.get(name):
             meaning, self.definition_of[id(use)] = self._visible[name][-1]

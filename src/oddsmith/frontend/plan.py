@@ -1,4 +1,15 @@
-"""Cuts a program into experiments: one row of output each, with just the definitions it needs."""
+"""Splits a program into experiments: one for each row of output, with the definitions it needs.
+
+    let a = d6
+    let b = d8
+    a + n for n in 1..2
+
+This gives two experiments, `let n = 1; let a = d6; a + n` and the same with `n = 2`. Neither rolls
+`b`.
+
+A parameter is first defined under its name with a space in front, which no program can spell. An
+`Alias` then gives it its real name wherever it replaces one of the program's own definitions.
+"""
 
 from __future__ import annotations
 
@@ -28,29 +39,36 @@ from oddsmith.syntax import nodes as n
 
 @dataclass(frozen=True)
 class Item:
-    """An item of a `for` that has recipes in it. Its row works it out again, from the `node`."""
+    """An item of a `for` that contains recipes, such as a record with a `def` field.
+
+    Recipes must be part of each row's IR, so the row evaluates `node` again. `value` is for
+    display.
+    """
 
     node: n.Node
     value: Value = field(compare=False)
 
 
 Reusable: TypeAlias = "Callable[[Frame], Operand]"
+"""Compiled code for an expression that rolls nothing, which can be run with many frames."""
 Parameter: TypeAlias = "Value | Item | Odds[Value] | n.Node"
-"""A value; a function, as a `def`; or, as a recipe, the odds of one die or an expression."""
+"""A value, a function (as an `n.Def`), or a recipe (as an expression or the odds of a die)."""
 Parameters: TypeAlias = "Mapping[str, Parameter]"
 
 
 class Experiment(NamedTuple):
+    """A row of output, lowered and ready for a back end."""
+
     labels: dict[str, str]
-    """Under "", the row's label. Under each `for` name, the label without that name's value."""
+    """The row's label under "", and under each `for` name the label without that name's value."""
     row: Parameters
     fields: Callable[[], list[str]]
-    """The fields that the program names, in order."""
+    """Returns the fields that the program names, in order."""
     output: n.Output
     root: Node
-    """Gives the settled result, or `REJECTED` where the output's `given` does not hold."""
+    """The IR, which gives the settled result, or `REJECTED` if the output's `given` fails."""
     written: tuple[n.Node, ...]
-    """The definitions that it needs, and its expression."""
+    """The AST of the definitions that the row needs, followed by its expression."""
 
     @property
     def label(self) -> str:
@@ -58,7 +76,7 @@ class Experiment(NamedTuple):
 
     @property
     def texts(self) -> list[str]:
-        """The texts that it names, in the order in which it first does."""
+        """The text literals that the experiment contains, in order of first appearance."""
         nodes = [node for part in self.written for node in part.walk()]
         literals = [node.value for node in nodes if isinstance(node, n.Literal)]
         return list(dict.fromkeys(text for value in literals for text in _texts_in(value)))
@@ -74,7 +92,11 @@ def _texts_in(value: Value) -> list[str]:
 def check_names(
     program: n.Program, given: Collection[str], recipes: Iterable[n.Node] = ()
 ) -> tuple[dict[int, n.Name | None], Survey]:
-    """Refuses a name that means nothing. Gives, for the `id` of each use, where it was defined."""
+    """Resolves every name in the program, and raises an error for one that is not defined.
+
+    `given` names the parameters, and `recipes` holds those that are AST nodes. Returns a map from
+    the `id` of each use of a name to its definition, and the survey of the program.
+    """
     outputs = [statement for statement in program.statements if isinstance(statement, n.Output)]
     swept = [name.name for o in outputs for loop in o.loops for name in loop.pattern.names]
     lowering = Lowering(None, Names({*given, *swept}, program))
@@ -89,11 +111,16 @@ def check_names(
 
 
 class Plan:
-    """A program whose names are all known. `compiled` gives the code of what rolls nothing."""
+    """A checked program with its parameters, from which the experiment for any row can be made.
+
+    `compiled` turns IR that rolls nothing into a function. It is used to evaluate constants, `for`
+    lists and labels.
+    """
 
     def __init__(
         self, program: n.Program, parameters: Parameters, compiled: Callable[[Node], Reusable]
     ) -> None:
+        """Checks the program's names, parameters and fields, and indexes its definitions."""
         self.program, self.statements = program, program.statements
         self._parameters, self.compiled = parameters, compiled
         self.has_parameters = bool(parameters)
@@ -103,26 +130,27 @@ class Plan:
         self._replaceable: dict[str, list[int]] = {}
         """For each name, the indexes of the statements that a parameter of that name replaces."""
         self._defined_in: dict[int, int] = {}
-        for place, statement in enumerate(self.statements):
+        for index, statement in enumerate(self.statements):
             for name in n.defined_by(statement):
-                self._defined_in[id(name)] = place
+                self._defined_in[id(name)] = index
                 is_a_function = isinstance(statement, n.Def) and statement.parameters
                 if isinstance(statement, n.Setting | n.RecipeSetting):
-                    self._replaceable.setdefault(name.name, []).append(place)
+                    self._replaceable.setdefault(name.name, []).append(index)
                 elif not is_a_function or isinstance(parameters.get(name.name), n.Def):
-                    self._replaceable.setdefault(name.name, [place])
+                    self._replaceable.setdefault(name.name, [index])
         self._refuse_unused_parameters()
         self._check_for_hiding()
         self._rolled_once = {
-            name: self.statements[places[0]]
-            for name, places in self._replaceable.items()
+            name: self.statements[indexes[0]]
+            for name, indexes in self._replaceable.items()
             if name in parameters and _is_a_recipe(parameters[name])
-            if is_one_roll(places[0], self.statements)
+            if is_one_roll(indexes[0], self.statements)
         }
         """The `let`s that roll and are replaced by dice, which are then rolled once as well."""
 
         self.fields = cache(lambda: fields_in([program, *parameters.values()]))
-        # Definitions from elsewhere may wait for their records, until an output needs them.
+        # A used file may read fields of records that its user has yet to define. So a source
+        # without outputs is checked only when an experiment needs its definitions.
         own = {id(s.span.source) for s in self.statements if isinstance(s, n.Output)}
         self._refuse_unknown_fields([s for s in self.statements if id(s.span.source) in own])
 
@@ -142,7 +170,7 @@ class Plan:
         """Finds a top-level `let` that is never read, because another `let` has the same name."""
         latest: dict[str, tuple[n.Name, n.Let]] = {}
         read = cache(lambda: set(map(id, self._definition_of.values())))
-        for place, let in enumerate(self.statements):
+        for index, let in enumerate(self.statements):
             for name in let.pattern.names if isinstance(let, n.Let) else ():
                 assert isinstance(let, n.Let)
                 hidden, earlier = latest.get(name.name, (None, None))
@@ -152,12 +180,12 @@ class Plan:
                     if id(hidden) not in read():
                         report_being_hidden(earlier, name)
                     latest[name.name] = name, let
-                elif labels := self._labels_of_readers(hidden, self.statements[place:]):
+                elif labels := self._labels_of_readers(hidden, self.statements[index:]):
                     words = re.findall(r"\w+", " ".join(re.findall("{.*?}", " ".join(labels))))
                     report_hiding(name, let, hidden, is_in_a_label=name.name in map(folded, words))
 
     def _labels_of_readers(self, name: n.Name, statements: Sequence[n.Node]) -> list[str]:
-        """The label of each output among the statements that reads this definition of a name."""
+        """Returns the label of each output among the statements that needs this definition."""
         labels = []
         for output in [statement for statement in statements if isinstance(statement, n.Output)]:
             swept = {own.name: 0 for loop in output.loops for own in loop.pattern.names}
@@ -166,10 +194,11 @@ class Plan:
                 labels.append(str(output.label.value) if output.label else "")
         return labels
 
-    def _is_replaced(self, name: str, place: int | None) -> bool:
-        return place in self._replaceable.get(name, ())
+    def _is_replaced(self, name: str, index: int | None) -> bool:
+        return index in self._replaceable.get(name, ())
 
     def experiment(self, output: n.Output, row: Parameters, labels: dict[str, str]) -> Experiment:
+        """Returns the experiment for one row of an output."""
         node = result_of(output)
         definitions = self._definitions(node, [node], row)
         self._refuse_unknown_fields(definitions)
@@ -179,11 +208,16 @@ class Plan:
     def for_all_values(
         self, node: n.Node, parts: list[n.Node], row: Parameters
     ) -> tuple[Node, dict[str, Variable]]:
-        """The node, which needs what `parts` do, with a free variable for each value of the row."""
+        """Returns IR for the node that serves many rows, and its free variables by name.
+
+        Each plain value of the row becomes a free variable. The IR includes the definitions that
+        `parts` need.
+        """
         free = {name: Variable(name, settled=True) for name in row if is_a_value(row[name])}
         return self._lowered(self._definitions(node, parts, row, free), node, free), free
 
     def mentioned_by(self, parts: list[n.Node], row: Parameters) -> set[str]:
+        """Returns every name that `parts` or the row's recipes mention, even indirectly."""
         return self._needs([*parts, *_written_in(row).values()], {**self._parameters, **row})[1]
 
     def definitions_before(self, output: n.Output) -> dict[str, n.Statement]:
@@ -191,8 +225,11 @@ class Plan:
         return {name.name: statement for statement in earlier for name in n.defined_by(statement)}
 
     def _needs(self, parts: list[n.Node], given: Parameters) -> tuple[set[int], set[str]]:
-        """The places of the definitions that `parts` need, and all names that they mention."""
-        places: set[int] = set()
+        """Returns the indexes of the definitions that `parts` need, and all names mentioned.
+
+        Both are transitive. A definition that one of the `given` parameters replaces is not needed.
+        """
+        indexes: set[int] = set()
         mentioned: set[str] = set()
         waiting = list(parts)
         while waiting:
@@ -200,47 +237,52 @@ class Plan:
                 if isinstance(node, n.Name):
                     tick()
                     mentioned.add(node.name)
-                    place = self._defined_in.get(id(self._definition_of.get(id(node), node)))
-                    replaced = node.name in given and self._is_replaced(node.name, place)
-                    if place is not None and place not in places and not replaced:
-                        places.add(place)
-                        waiting.append(self.statements[place])
-        return places, mentioned
+                    index = self._defined_in.get(id(self._definition_of.get(id(node), node)))
+                    replaced = node.name in given and self._is_replaced(node.name, index)
+                    if index is not None and index not in indexes and not replaced:
+                        indexes.add(index)
+                        waiting.append(self.statements[index])
+        return indexes, mentioned
 
     def _definitions(
         self, node: n.Node, parts: list[n.Node], row: Parameters, free: Collection[str] = ()
     ) -> list[n.Node]:
-        """What `parts` need, in order, with the parameters in the places that they take."""
+        """Returns the definitions that `parts` need, in order, with the parameters among them.
+
+        A name in `free` gets an alias but no definition, because the caller declares it.
+        """
         given = {**self._parameters, **row}
         if not given and not self._defined_in:
             return []
         written = _written_in(row)
-        places, mentioned = self._needs([*parts, *written.values()], given)
+        indexes, mentioned = self._needs([*parts, *written.values()], given)
 
-        # A parameter is first defined under a name that no text can have, where it sees no other.
+        # Each parameter is first defined under its hidden name, so that it cannot see the others.
         names = [name for name in given if name in mentioned and name not in written]
         supplied = [name for name in names if name not in free]
         rolled_once = {name: let for name, let in self._rolled_once.items() if name not in row}
         definitions = [
-            _supplying(f" {name}", given[name], node.span, rolled_once.get(name))
+            _parameter_definition(f" {name}", given[name], node.span, rolled_once.get(name))
             for name in supplied
         ]
         definitions += [_alias(name, node.span) for name in names]
-        # What a `for` has written out comes as soon as what it needs has come.
+        # An item that is lowered from its text goes right after the last definition it needs.
         after: dict[str, int] = {}
         for name, part in written.items():
             needed, read = self._needs([part], given)
             after[name] = max([-1, *needed, *[after[other] for other in read & after.keys()]])
-        for place in [-1, *sorted(places)]:
-            definitions += [self.statements[place]] if place >= 0 else []
-            for own in n.defined_by(self.statements[place]) if place >= 0 else ():
-                if own.name in names and self._is_replaced(own.name, place):
+        for index in [-1, *sorted(indexes)]:
+            definitions += [self.statements[index]] if index >= 0 else []
+            for own in n.defined_by(self.statements[index]) if index >= 0 else ():
+                if own.name in names and self._is_replaced(own.name, index):
                     definitions.append(_alias(own.name, node.span))
-            for name in [name for name in written if after[name] <= place and name not in names]:
+            for name in [name for name in written if after[name] <= index and name not in names]:
                 names.append(name)
-                definitions.append(_supplying(f" {name}", row[name], node.span))
+                definitions.append(_parameter_definition(f" {name}", row[name], node.span))
                 definitions.append(_alias(name, node.span))
-        redefined = {name.name for place in places for name in n.defined_by(self.statements[place])}
+        redefined = {
+            name.name for index in indexes for name in n.defined_by(self.statements[index])
+        }
         return definitions + [
             _alias(name, node.span) for name in row if name in redefined & {*names}
         ]
@@ -248,6 +290,8 @@ class Plan:
     def _lowered(
         self, definitions: list[n.Node], result: n.Node, free: Mapping[str, Variable]
     ) -> Node:
+        """Returns the verified IR of `result` below the `definitions`, refusing ambiguous forms."""
+
         def lowering(*, recipes_choose: bool) -> Lowering:
             new = Lowering(self._survey, recipes_choose=recipes_choose)
             for name, variable in free.items():
@@ -266,16 +310,20 @@ class Plan:
 
 
 def result_of(output: n.Output) -> n.Node:
+    """Returns the output's expression, together with its `given` if it has one."""
     node = output.expression
     return n.Given(node.span, node, output.given) if output.given else node
 
 
 def _passes_a_choice(lowering: Lowering, definitions: list[n.Node], result: n.Node) -> bool:
-    """Whether any recipe that is handed on can choose. If one can, the use of any may."""
+    """Whether any recipe that is passed as an argument or stored in a field makes a choice.
+
+    If one does, every use of a recipe must be treated as if it might.
+    """
     lowering.check(definitions)
     lowering.lower(result)
     lowering.procedures.summarise()
-    return any(recipe.facts.chooses for recipe in lowering.procedures.handed_on)
+    return any(recipe.facts.chooses for recipe in lowering.procedures.passed_recipes)
 
 
 def is_a_value(parameter: Parameter) -> TypeGuard[Value]:
@@ -283,11 +331,13 @@ def is_a_value(parameter: Parameter) -> TypeGuard[Value]:
 
 
 def _written_in(row: Parameters) -> dict[str, n.Node]:
+    """Returns the AST of each item in the row that is lowered from its text, such as a recipe."""
     nodes = {name: item.node if isinstance(item, Item) else item for name, item in row.items()}
     return {name: node for name, node in nodes.items() if isinstance(node, n.Node)}
 
 
 def shown(parameter: Parameter) -> Value:
+    """Returns the value that stands for a parameter in labels. A recipe is shown as its text."""
     if isinstance(parameter, n.Node):
         return " ".join(parameter.span.text.split())
     if isinstance(parameter, Item):
@@ -305,8 +355,13 @@ def _is_a_recipe(parameter: Parameter) -> bool:
     )
 
 
-def _supplying(name: str, value: Parameter, span: Span, rolled_let: n.Node | None = None) -> n.Node:
-    """The definition for a parameter. Dice make a `def`, unless they replace a `rolled_let`."""
+def _parameter_definition(
+    name: str, value: Parameter, span: Span, rolled_let: n.Node | None = None
+) -> n.Node:
+    """Returns the statement that defines a parameter under this name.
+
+    Dice become a `def`, so they are rolled at each use, unless they replace the `rolled_let`.
+    """
     if isinstance(value, n.Def):
         return replace(value, name=n.Name(span, name))
     pattern = n.Pattern(span, (n.Name(span, name),), False)

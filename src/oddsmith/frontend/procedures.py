@@ -1,4 +1,11 @@
-"""Lowers `def`s, recipes and calls: by place or by name, with defaults, or through a field."""
+"""Lowers `def`s, recipes and calls.
+
+A `def` becomes a `Procedure`, and a use of it a `Call`. The argument for a `def` parameter is
+wrapped in a procedure of its own, so that it is evaluated at each use. In outline:
+
+    def twice(def x) = x + x      twice = Procedure(x): FOLLOW(x) + FOLLOW(x)
+    twice(d6)                     Call(twice, Defer(Procedure(): d6))
+"""
 
 from __future__ import annotations
 
@@ -23,7 +30,7 @@ from oddsmith.core.ir import (
     Variable,
 )
 from oddsmith.core.recipes import APPLIED, HAS_RECIPE, RECIPE_AT
-from oddsmith.frontend.arguments import Argument, arities_of, by_place, not_to_be_passed
+from oddsmith.frontend.arguments import Argument, arities_of, require_passable, require_positional
 from oddsmith.frontend.names import Definition, Meaning, Names
 from oddsmith.frontend.survey import Callee, Survey
 from oddsmith.source import NOWHERE, Span
@@ -33,7 +40,11 @@ Let = tuple[Pattern, Node]
 
 
 class Procedures:
-    """With no `survey`, it makes one."""
+    """Makes and calls the procedures of one lowering.
+
+    `lower` and `lower_call` are the `Lowering`'s methods for an expression and for a call. Without
+    a `survey`, this class fills in a new one as it goes.
+    """
 
     def __init__(
         self,
@@ -44,24 +55,27 @@ class Procedures:
         *,
         recipes_choose: bool,
     ) -> None:
+        """Starts with no procedures. With `recipes_choose`, any use of a recipe may choose."""
         self._names, self._lower, self._lower_call = names, lower, lower_call
         self.survey, self._is_surveying = survey or Survey(), survey is None
         self._groups = survey.groups if survey else {}
         self._follow = FOLLOW_A_CHOICE if recipes_choose else ops.FOLLOW
         self.all: list[Procedure] = []
-        self.handed_on: list[Procedure] = []
-        """Those that are given to a `def` parameter or a `def` field."""
+        self.passed_recipes: list[Procedure] = []
+        """The procedures that are passed to a `def` parameter or stored in a `def` field."""
         self._open: list[tuple[Callee, Procedure]] = []
         self._finished: list[Procedure] = []
         self._are_in_order = True
 
     def summarise(self) -> None:
+        """Runs `core/analysis.py` on the procedures finished since the last call."""
         summarise(self._finished, in_order=self._are_in_order)
         self._finished, self._are_in_order = [], True
 
-    # Making them
+    # Making procedures
 
     def _new(self, name: str, parameters: Sequence[Variable], callee: Callee = "") -> Procedure:
+        """Returns a procedure without a body. A recursive one gets a plan as its last parameter."""
         procedure = Procedure(name, tuple(parameters))
         if callee in self._groups:
             procedure.recursive, procedure.plan = True, Variable("", settled=True)
@@ -69,7 +83,10 @@ class Procedures:
         return procedure
 
     def _fill(self, procedure: Procedure, body: Callable[[], Node], callee: Callee = "") -> None:
-        """Without a `callee`, its calls count as those of the procedure around it."""
+        """Lowers a procedure's body.
+
+        Without a `callee`, the calls in the body count as calls by the enclosing procedure.
+        """
         self.all.append(procedure)
         if callee:
             self._open.append((callee, procedure))
@@ -79,11 +96,15 @@ class Procedures:
         self._finished.append(procedure)
 
     def thunk(self, span: Span, body: Callable[[], Node]) -> Defer:
+        """Returns a recipe with no parameters, whose IR is made by calling `body`."""
         self._fill(procedure := Procedure(""), body)
         return Defer(span, procedure)
 
     def define(self, run: Sequence[n.Node]) -> None:
-        """A run of `def`s, with any aliases for parameters that stand among them."""
+        """Defines a run of `def`s, and any aliases for parameters that stand among them.
+
+        All the procedures are made before any body is lowered, so that they can call each other.
+        """
         names, definitions = self._names, dict[int, Definition]()
         with names.scope():
             for part in run:
@@ -99,6 +120,7 @@ class Procedures:
                     self._arrive(definitions[id(part)])
 
     def _announced(self, written: n.Def) -> Definition:
+        """Declares a `def` and returns its definition, whose body is not yet lowered."""
         own = [Variable(p.name, is_recipe=type(p) is n.RecipeName) for p in written.parameters]
         above = self._names.in_force() if n.defaults_of(written) else {}
         definition = Definition(self._new(written.name.name, own, id(written)), written, above)
@@ -106,6 +128,7 @@ class Procedures:
         return definition
 
     def _arrive(self, definition: Definition) -> None:
+        """Lowers the body of a `def`. A survey also resolves the names in its defaults."""
         written, procedure, names = definition.written, definition.procedure, self._names
         pairs = list(zip(written.parameters, procedure.parameters, strict=False))
         if self._is_surveying:
@@ -122,19 +145,23 @@ class Procedures:
             self._fill(procedure, lambda: self._lower(written.body), id(written))
 
     def meaning_of(self, name: n.Name, recipe: n.Node) -> Meaning:
-        """For a name that is to stand for the recipe."""
+        """Returns the meaning to declare for a name that is to stand for the recipe."""
         if isinstance(inner := n.ungrouped(recipe), n.Name):
             meaning = self._names.meaning(inner, None)
             if isinstance(meaning, Variable) and meaning.is_recipe:
                 return meaning
             if isinstance(meaning, Definition):
-                not_to_be_passed(inner, meaning.written)
+                require_passable(inner, meaning.written)
                 return meaning
         procedure = self.thunk(recipe.span, lambda: self._lower(recipe)).procedure
         return Definition(procedure, n.Def(name.span, name, (), recipe))
 
     def recipe(self, node: n.Node, callee: Callee = "") -> Node:
-        """What a `def` parameter is given, or the `def` field that is this `callee`."""
+        """Returns the IR of the argument for a `def` parameter, or of the `def` field `callee`.
+
+        If the node names a function, the recipe's first parameter selects the number of arguments,
+        and its body has one call for each number that the function accepts.
+        """
         inner, survey = n.ungrouped(node), self.survey
         meaning = self._names.meaning(inner, None) if isinstance(inner, n.Name) else None
         is_held = isinstance(meaning, Variable) and meaning.is_recipe
@@ -142,14 +169,14 @@ class Procedures:
             return Read(node.span, meaning)
         arities, name = NO_ARGUMENTS, ""
         if isinstance(inner, n.Name) and isinstance(meaning, Definition):
-            not_to_be_passed(inner, meaning.written)
+            require_passable(inner, meaning.written)
             arities, name = arities_of(meaning.written), inner.name
             survey.most_arguments = max(survey.most_arguments, arities[-1])
         elif is_held or (isinstance(inner, n.Field) and inner.name in survey.recipe_fields):
             arities = range(survey.most_arguments + 1)
         arity, slots = Variable("", settled=True), [Variable("") for _ in range(arities[-1])]
 
-        def with_so_many(count: int) -> Node:
+        def call_with(count: int) -> Node:
             if isinstance(inner, n.Field):
                 return self.field(node.span, inner, slots[:count])
             assert isinstance(inner, n.Name)
@@ -158,12 +185,12 @@ class Procedures:
         def body() -> Node:
             if not slots:
                 return self._lower(node)
-            return Branch(node.span, [Read(node.span, arity), *map(with_so_many, arities)])
+            return Branch(node.span, [Read(node.span, arity), *map(call_with, arities)])
 
         procedure = self._new(name, [arity, *slots] if slots else [], callee)
         procedure.arities = arities
         self._fill(procedure, body, callee)
-        self.handed_on.append(procedure)
+        self.passed_recipes.append(procedure)
         return Defer(node.span, procedure)
 
     def recipe_field(self, name: str, field: n.RecipeField) -> Node:
@@ -172,10 +199,14 @@ class Procedures:
             self.survey.calls[name].add(id(field))
         return self.recipe(field.value, id(field))
 
-    # Calling them
+    # Calling procedures
 
     def _plan(self, span: Span, callee: Callee) -> Node:
-        """That of the innermost open procedure, if this call can lead back to it."""
+        """Returns the IR of the plan to pass in a call, and records the call in a survey.
+
+        The plan is that of the innermost enclosing procedure that the call can lead back to. If
+        there is none, it is the constant None.
+        """
         if self._open and self._is_surveying:
             self.survey.calls[self._open[-1][0]].add(callee)
         for caller, procedure in reversed(self._open if callee in self._groups else ()):
@@ -192,7 +223,10 @@ class Procedures:
         return self._lowered(span, argument)
 
     def call(self, span: Span, definition: Definition, given: dict[str, Argument]) -> Node:
-        """Arguments are worked out in the order in which they are `given`, then the defaults."""
+        """Returns the IR for a call of a `def`.
+
+        The arguments are evaluated in the order in which they are `given`, and then the defaults.
+        """
         written, procedure = definition.written, definition.procedure
         self._are_in_order &= hasattr(procedure, "body")
         parameters = {p.name: p for p in procedure.parameters if p is not procedure.plan}
@@ -208,6 +242,11 @@ class Procedures:
     def _with_defaults(
         self, span: Span, definition: Definition, given: dict[str, Argument], lets: list[Let]
     ) -> dict[str, Node]:
+        """Returns the IR for each parameter, in a call that reorders arguments or omits some.
+
+        Each value is bound by a `let` that is appended to `lets`. That fixes the order of
+        evaluation, and lets a default read the parameters before it.
+        """
         written = definition.written
         defaults = {k: v for k, v in n.defaults_of(written).items() if k not in given}
         seen = {x.name for v in defaults.values() for x in v.walk() if isinstance(x, n.Name)}
@@ -235,19 +274,23 @@ class Procedures:
         return parts
 
     def followed(self, span: Span, recipe: Variable, arguments: Sequence[Argument]) -> Node:
+        """Returns the IR that evaluates the recipe held in a variable, with these arguments."""
         if not arguments and not self.survey.most_arguments:
             return Apply(span, self._follow, Read(span, recipe))
         return self._applied(span, Read(span, recipe), Constant(span, None), arguments)
 
     def _applied(self, span: Span, recipe: Node, plan: Node, arguments: Sequence[Argument]) -> Node:
-        by_place(arguments, "a function that is handed on")
+        require_positional(arguments, "a function that is handed on")
         lets = [(Pattern((Variable(""),)), self._lowered(span, a)) for a in arguments]
         reads = [Read(span, pattern.variables[0]) for pattern, _ in lets]
         call = Apply(span, self._follow, Apply(span, APPLIED, recipe, plan, *reads))
         return Block(span, lets, call) if lets else call
 
     def field(self, span: Span, field: n.Field, arguments: Sequence[Argument]) -> Node:
-        """It is a recipe in some records, perhaps, and a value in others."""
+        """Returns the IR that reads or calls a field.
+
+        The field may be a recipe in some records and a value in others, so the IR may have to test.
+        """
         target, plan = self._lower(field.target), self._plan(span, field.name)
         if not arguments and field.name not in self.survey.recipe_fields:
             return Apply(span, ops.FIELD, target, Constant(span, field.name))

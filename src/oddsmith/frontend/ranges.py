@@ -25,7 +25,7 @@ def is_written_with_a_range(node: n.Node) -> bool:
 
 
 def _test_of_a_run(run: Values) -> Among:
-    """The test for the list that a range gave, or for a list of any one value."""
+    """Returns the test for the list that a range gave, or for a list of any one value."""
     return between(run[0], run[-1]) if len(run) > 1 else among(run)
 
 
@@ -53,7 +53,7 @@ class RangeTests:
         self._named: dict[Meaning | None, _NamedTest] = {}
 
     def test(self, node: n.Node, bare: Span | None = None) -> Node | None:
-        """The code that makes the test, or None if the node has no range in it.
+        """Returns the IR that builds the test, or None if the node has no range in it.
 
         `bare` is the test's span, for messages, if it is a clause's test with no `==` or `<`.
         """

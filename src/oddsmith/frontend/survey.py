@@ -1,4 +1,7 @@
-"""What must be known of a whole program before any part of it is lowered for a back end."""
+"""Facts about the whole program that are needed before any part of it can be lowered.
+
+For example, a call is lowered differently if it is recursive, which depends on later `def`s.
+"""
 
 from __future__ import annotations
 
@@ -8,27 +11,31 @@ from functools import cached_property
 from oddsmith.maths.graphs import components
 
 Callee = int | str
-"""The `id` of a `def` or of a `def` field; or a field's name, which stands for all of that name."""
+"""A node of the call graph: the `id` of a `def` or a `def` field, or the name of a field.
+
+A field's name stands for every `def` field with that name.
+"""
 
 
 class Survey:
-    """A first lowering, which only resolves names, fills it in."""
+    """The call graph and the `def` fields of a program, as recorded by its first lowering."""
 
     def __init__(self) -> None:
         self.calls: dict[Callee, set[Callee]] = defaultdict(set)
         self.recipe_fields: set[str] = set()
         self.most_arguments = 0
-        """Of the functions that are handed on by name."""
+        """The most parameters of any function that is passed as an argument or stored in a field.
+        """
 
     @cached_property
     def groups(self) -> dict[Callee, int]:
-        """For each callee that can lead to a call of itself, a number that its cycles share."""
+        """Maps each recursive callee to the id of its strongly connected component."""
         callers = list(self.calls)
-        places = {caller: place for place, caller in enumerate(callers)}
-        graph = [[places[c] for c in self.calls[caller] if c in places] for caller in callers]
+        indexes = {caller: index for index, caller in enumerate(callers)}
+        graph = [[indexes[c] for c in self.calls[caller] if c in indexes] for caller in callers]
         return {
-            callers[place]: number
-            for number, members in enumerate(components(graph))
+            callers[index]: component
+            for component, members in enumerate(components(graph))
             if len(members) > 1 or members[0] in graph[members[0]]
-            for place in members
+            for index in members
         }

@@ -1,4 +1,7 @@
-"""The rows of an output: each combination of the values of its `for` names."""
+"""Enumerates the rows of an output, one for each combination of the values of its `for` names.
+
+for a in 1..2 for b in 1..a      gives {a: 1, b: 1}, {a: 2, b: 1} and {a: 2, b: 2}
+"""
 
 from __future__ import annotations
 
@@ -16,11 +19,16 @@ from oddsmith.model.values import Value, stat_block_in
 from oddsmith.syntax import nodes as n
 
 T = TypeVar("T")
-_MOST_VERSIONS = 256
+_MAX_CACHED_VERSIONS = 256
+"""How many compiled versions a `ForAllRows` caches. More saves compiling, and costs memory."""
 
 
 class ForAllRows(Generic[T]):
-    """A part of an output, lowered and compiled once, and run with the values of each row."""
+    """A part of an output that is lowered and compiled once, and then called with each row.
+
+    Plain values are passed in as variables. Recipes are part of the IR, so each combination of
+    recipes needs its own version.
+    """
 
     def __init__(
         self,
@@ -31,12 +39,12 @@ class ForAllRows(Generic[T]):
     ) -> None:
         self._plan, self._node, self._parts, self._compiled = plan, node, parts, compiled
         self._versions: dict[object, tuple[Callable[[Frame], T], dict[str, Variable]]] = {}
-        """One for each combination of the row's recipes."""
+        """The code and its free variables, for each combination of a row's recipes."""
 
     def __call__(self, row: Parameters) -> T:
         key = tuple([None if is_a_value(value) else value for value in row.values()])
         if key not in self._versions:
-            if len(self._versions) == _MOST_VERSIONS:
+            if len(self._versions) == _MAX_CACHED_VERSIONS:
                 self._versions.clear()
             root, free = self._plan.for_all_values(self._node, self._parts, row)
             self._versions[key] = self._compiled(root), free
@@ -47,7 +55,7 @@ class ForAllRows(Generic[T]):
 def certain(
     plan: Plan, node: n.Node, parts: list[n.Node], refusal: Callable[[], EvaluationError]
 ) -> ForAllRows[Value]:
-    """For a part that may roll nothing."""
+    """Returns a function that evaluates the node for a row. It raises `refusal()` if dice roll."""
 
     def compiled(root: Node) -> Callable[[Frame], Value]:
         if is_random(root):
@@ -59,18 +67,22 @@ def certain(
 
 
 def rows_of(plan: Plan, output: n.Output) -> list[Parameters]:
+    """Returns all the rows of an output, subject to the limit `rows`."""
     return list(every_row(plan, output, budget().limits.rows))
 
 
 def every_row(plan: Plan, output: n.Output, most: int | None = None) -> Iterator[Parameters]:
-    """One at a time. No `for` may have over `most` items in all."""
+    """Yields the rows of an output that pass its `if`.
+
+    If `most` is given, it is an error for any `for` to produce more items than that in total.
+    """
     rows: Iterator[Parameters] = iter([{}])
-    for place in range(len(output.loops)):
-        rows = _swept(plan, output.loops[place:], rows, most)
+    for index in range(len(output.loops)):
+        rows = _swept(plan, output.loops[index:], rows, most)
     if (condition := output.condition) is None:
         yield from rows
         return
-    holds = certain(plan, condition, [condition], lambda: _rolled(plan, condition))
+    holds = certain(plan, condition, [condition], lambda: _rolled_for_error(plan, condition))
     for row in rows:
         try:
             passes = truth(holds(row))
@@ -84,13 +96,13 @@ def every_row(plan: Plan, output: n.Output, most: int | None = None) -> Iterator
 def _swept(
     plan: Plan, loops: Sequence[n.Each], rows: Iterator[Parameters], most: int | None
 ) -> Iterator[Parameters]:
-    """By the first of the loops."""
+    """Yields each of the rows extended with each item of the first of the `loops`."""
     loop, count = loops[0], 0
     names = [name.name for name in loop.pattern.names]
     each = n.ListOf(loop.span, tuple([n.Name(loop.span, name) for name in names]))
     body = each if loop.pattern.unpacks else each.items[0]
     listed = n.Comprehension(loop.items.span, body, (loop,), None)
-    values = certain(plan, listed, [loop.items], lambda: _rolled(plan, loop.items))
+    values = certain(plan, listed, [loop.items], lambda: _rolled_for_error(plan, loop.items))
     for row in rows:
         items: Sequence[Parameter]
         if isinstance(loop.variable, n.RecipeName):
@@ -99,19 +111,20 @@ def _swept(
             items = items_of(values(row), "a `for`")
         if most is not None and (count := count + len(items)) > most:
             raise exceeded("rows", "this makes too many rows", loop.span)
-        for place, item in enumerate(items):
+        for index, item in enumerate(items):
             tick()
             parts = item if loop.pattern.unpacks and isinstance(item, tuple) else (item,)
             new = dict[str, Parameter](zip(names, parts, strict=True))
             if stat_block_in(item):
                 _refuse_later_names(plan, loops, row)
-                new = _as_items(loop, place, new)
+                new = _as_items(loop, index, new)
             yield {**row, **new}
 
 
-def _as_items(loop: n.Each, place: int, values: Parameters) -> dict[str, Parameter]:
+def _as_items(loop: n.Each, item_index: int, values: Parameters) -> dict[str, Parameter]:
+    """Returns the values of one item of a `for`, with an `Item` for each that contains recipes."""
     span, items = loop.items.span, dict(values)
-    whole = n.Index(span, loop.items, n.Literal(span, place))
+    whole = n.Index(span, loop.items, n.Literal(span, item_index))
     for index, (name, value) in enumerate(values.items()):
         if is_a_value(value) and stat_block_in(value):
             node = n.Index(span, whole, n.Literal(span, index)) if loop.pattern.unpacks else whole
@@ -120,7 +133,10 @@ def _as_items(loop: n.Each, place: int, values: Parameters) -> dict[str, Paramet
 
 
 def _refuse_later_names(plan: Plan, loops: Sequence[n.Each], row: Parameters) -> None:
-    """An `Item` is worked out again among all the names of its row."""
+    """Refuses a later `for` that rebinds a name which the list of the first `for` reads.
+
+    An `Item` is evaluated again with all its row's names in scope, and would see the wrong value.
+    """
     read = plan.mentioned_by([loops[0].items], row)
     for name in [name for loop in loops[1:] for name in loop.pattern.names]:
         if name.name in read:
@@ -128,7 +144,8 @@ def _refuse_later_names(plan: Plan, loops: Sequence[n.Each], row: Parameters) ->
             raise EvaluationError(message, name.span, "Put this `for` first, or rename it.")
 
 
-def _rolled(plan: Plan, node: n.Node) -> EvaluationError:
+def _rolled_for_error(plan: Plan, node: n.Node) -> EvaluationError:
+    """Returns the error for a `for` whose list or condition depends on dice."""
     hints = ["To sweep mechanics, write them out, as in `for def w in [d8, 2d6]`."]
     for name, dice in list(rolled_fields(plan.program))[:1]:
         hints = [f"For a field that rolls at each use, write `def {name}: {dice.span.text}`."]

@@ -1,4 +1,4 @@
-"""Says what may have been meant by a name that means nothing."""
+"""Builds the error for an undefined name, with a hint at what the user may have meant."""
 
 from __future__ import annotations
 
@@ -15,9 +15,10 @@ _NAME_AND_DICE = re.compile(r"(.+?)(d(?:[0-9]+|f)(?:[kd][hl][0-9]*|k[0-9]+)*)", 
 def unknown_name(
     use: n.Name, is_called: bool, known: Collection[str], program: n.Node | None
 ) -> EvaluationError:
+    """Returns the error for an undefined name. `known` holds the names that are in scope."""
     known = [name.strip() for name in known]  # a parameter is declared with a space before it
     later = _defined_below(use, program)
-    hint = _too_early(later) if later else _meant(use, is_called, known, program)
+    hint = _too_early(later) if later else _hint_for(use, is_called, known, program)
     error = EvaluationError(f"`{use.span.text}` is not defined", use.span, hint)
     error.may_be_foreign = not later
     return error
@@ -39,8 +40,8 @@ def _too_early(later: n.Node) -> str:
     return hint
 
 
-def _meant(use: n.Name, is_called: bool, known: Collection[str], program: n.Node | None) -> Hint:
-    """Only words that could stand in its place are offered."""
+def _hint_for(use: n.Name, is_called: bool, known: Collection[str], program: n.Node | None) -> Hint:
+    """Returns the best hint for the name. It suggests only words that would be valid there."""
     if use.name == "steps":
         return "`steps` is known only in the `yield` of a loop."
     if use.span.before.rstrip().endswith("//") and not closest_word(use.name, known):

@@ -1,4 +1,4 @@
-"""Variants of a file: what takes the place of a top-level `let`, and what only seems to.
+"""Replaces a file's top-level `let`s with settings, and reports `let`s that only seem to do so.
 
 `use "rules.dice" with bonus = 9` changes the file's `bonus`. A later `let bonus = 9` does not,
 because the file's definitions go on reading the `let` above them.
@@ -34,30 +34,30 @@ def rolls_dice(
     return is_random(result) or (or_reads_a_roll and bool(Flow(root).rolls_behind(result)))
 
 
-def is_one_roll(place: int, statements: Sequence[n.Node]) -> bool:
+def is_one_roll(index: int, statements: Sequence[n.Node]) -> bool:
     """Whether the statement at this index is a `let` whose value depends on dice.
 
     A parameter that replaces such a `let` is rolled once. Any other is rolled at each use.
     """
-    let = statements[place]
+    let = statements[index]
     if isinstance(let, n.SettingOfARoll):
         return True
     return isinstance(let, n.Let) and rolls_dice(
-        let.value, statements[:place], or_reads_a_roll=True
+        let.value, statements[:index], or_reads_a_roll=True
     )
 
 
 def with_settings(
     use: n.UseWith, definitions: Sequence[n.Let | n.Def], above: Sequence[n.Node]
 ) -> list[n.Let | n.Def]:
-    """The definitions of a used file, with each setting in the place of the `let` that it names.
+    """Returns the definitions of a used file, with each setting replacing the `let` it names.
 
     The settings come first, so that their values see the names `above` the `use`, and not the
     file's own.
     """
     lets = {
-        name.name: (place, let, name)
-        for place, let in reversed(list(enumerate(definitions)))
+        name.name: (index, let, name)
+        for index, let in reversed(list(enumerate(definitions)))
         if isinstance(let, n.Let)
         for name in let.pattern.names
     }
@@ -70,8 +70,8 @@ def with_settings(
             hint = did_you_mean(name.name, lets, name.span)
             hint = hint or f"The names that it has are: {known}."
             raise EvaluationError(f"{use.path} has no top-level `let {name.name}`", name.span, hint)
-        place, old, old_name = lets[name.name]
-        was_a_roll = is_one_roll(place, definitions)
+        index, old, old_name = lets[name.name]
+        was_a_roll = is_one_roll(index, definitions)
         if rolls_dice(value, [*above, *settings]) and not was_a_roll:
             recipe = n.RecipeName(name.span, name.name)
             settings.append(
@@ -80,18 +80,18 @@ def with_settings(
         else:
             kind = n.SettingOfARoll if was_a_roll else n.Setting
             settings.append(kind(_span_of(f"let {setting.span.text}"), setting.pattern, value))
-        if isinstance(let := remaining.pop(place), n.Let) and old.pattern.unpacks:
-            remaining[place] = _without_the_name(let, old_name)
-    return [*settings, *[remaining[place] for place in sorted(remaining)]]
+        if isinstance(let := remaining.pop(index), n.Let) and old.pattern.unpacks:
+            remaining[index] = _without_the_name(let, old_name)
+    return [*settings, *[remaining[index] for index in sorted(remaining)]]
 
 
 def _span_of(text: str) -> Span:
-    """The span of a statement that nobody wrote. The REPL saves a statement as its span's text."""
+    """Returns a span for a generated statement. The REPL saves a statement as its span's text."""
     return Span(Source(text), 0, len(text))
 
 
 def _without_the_name(let: n.Let, name: n.Name) -> n.Let:
-    """`let [a, b] = ...` still has to define `b` after a setting has replaced `a`."""
+    """Returns `let [a, b] = ...` with `a` renamed, so that it still defines `b` once `a` is set."""
     unused = n.Name(name.span, f"replaced_{name.name}")
     names = tuple([unused if own is name else own for own in let.pattern.names])
     text = f"let [{', '.join([own.name for own in names])}] = {let.value.span.text}"
@@ -102,9 +102,9 @@ def report_hiding(name: n.Name, let: n.Let, hidden: n.Name, *, is_in_a_label: bo
     """Refuses, or gives a notice of, a `let` that an output ignores in favour of a `hidden` one."""
     source, value = hidden.span.source, "..." if let.pattern.unpacks else let.value.span.text
     setting = f"{name.span.text} = {value}"
-    place = f"line {hidden.line}" + (f" of {source.name}" if source.name else "")
+    location = f"line {hidden.line}" + (f" of {source.name}" if source.name else "")
     message = (
-        f"this `let` changes no odds: the outputs below still use the `{name.name}` on {place}"
+        f"this `let` changes no odds: the outputs below still use the `{name.name}` on {location}"
     )
     if not isinstance(source, UsedSource) or source is name.span.source:
         hint = f"Change the first `let` instead. In the REPL, type `:set {setting}`."
@@ -136,6 +136,6 @@ def report_being_hidden(let: n.Let, hiding: n.Name) -> None:
 
 
 def _use_with(use: Span, setting: str) -> str:
-    """The text of a `use` with one more setting."""
+    """Returns the text of a `use` with one more setting."""
     has_settings = re.search(r"""\.dice["'”“’]\s*with\b""", use.text, re.IGNORECASE)
     return f"{use.text}{',' if has_settings else ' with'} {setting}"
