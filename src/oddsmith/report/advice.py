@@ -1,4 +1,16 @@
-"""The rows of advice for one choice: only the names that matter, and runs of positions as one."""
+"""Condenses the decisions at one choice of a game into a few lines of advice.
+
+A solved game has a decision for every position. This module drops the names that do not affect the
+option, and merges neighbouring numbers that have the same option:
+
+    total  round  option            total    option
+    1      1      roll              1 to 2   roll
+    2      1      roll      ->      3        stop
+    2      2      roll
+    3      2      stop
+
+`strategy.py` turns the lines into a table.
+"""
 
 from __future__ import annotations
 
@@ -15,70 +27,80 @@ from oddsmith.model.values import Value, order
 from oddsmith.solve.games.strategy import Decision
 
 Run = tuple["Value | None", "Value | None"]
-"""The first and last of some values of one name. None where a position lacks the name."""
+"""The first and last value of a range in one column. Both are None if the name is absent."""
 Mix = tuple[tuple[Value, Fraction], ...]
+"""The options to take, each with its probability. Only a secret choice has more than one."""
 
 
 class Line(NamedTuple):
+    """A line of advice: what to take in some positions, and how often play visits them."""
+
     mix: Mix
     position: tuple[Run, ...]
     visits: float
     part: float | None = None
-    """Where the position does not decide the option: this one's share of the visits there."""
+    """The option's share of the visits to this position, if the position does not decide it."""
 
 
 def columns_of(decision: Decision) -> dict[str, Value]:
+    """Returns the names and values with which to show a decision's position."""
     return decision.advice.columns if decision.advice else decision.position
 
 
 def lines_for(
     decisions: Sequence[Decision], show: Sequence[str] | None
 ) -> tuple[list[str], list[Line]]:
-    """The names, and the lines in the order of their positions."""
+    """Returns the names of the columns, and the lines sorted by position.
+
+    `show` lists the names to use. If it is None, the names that decide the option are used.
+    """
     names = list(dict.fromkeys([name for decision in decisions for name in columns_of(decision)]))
     lines = [_line(decision, names) for decision in decisions]
     if show is None:
         sources = {name for d in decisions if d.advice for name in d.advice.sources}
-        spare = [place for place, name in enumerate(names) if not name.isidentifier()]
-        spare += [place for place, name in enumerate(names) if name in sources]
-        kept = _deciding(lines, spare)
+        spare = [index for index, name in enumerate(names) if not name.isidentifier()]
+        spare += [index for index, name in enumerate(names) if name in sources]
+        kept = _deciding_columns(lines, spare)
     else:
         kept = [names.index(name) for name in show if name in names]
     lines = _grouped([_narrowed(line, kept) for line in lines])
-    folded = min([_folded(lines, first) for first in range(len(kept))] or [lines], key=len)
-    ordered = sorted(folded, key=lambda line: (_place(line.position), -line.visits))
-    shown = [names[place] for place in kept]
+    merged = min([_merged(lines, first) for first in range(len(kept))] or [lines], key=len)
+    ordered = sorted(merged, key=lambda line: (_sort_key(line.position), -line.visits))
+    shown = [names[index] for index in kept]
     plain = [name.rstrip("'") for name in shown]  # a prime tells a name from one that it hides
     return plain if len(set(plain)) == len(plain) else shown, ordered
 
 
 def totals_of(lines: Sequence[Line]) -> list[Line]:
-    """One line for each option, with no position, starting with the one that is taken most."""
+    """Returns one line for each option, with no position, starting with the most taken."""
     visits: dict[Value, float] = defaultdict(float)
     for line in lines:
         for option, chance in line.mix:
             visits[option] += line.visits * chance
     totals = [Line(((option, Fraction(1)),), (), own) for option, own in visits.items()]
-    return [totals[place] for place in _largest_first(totals)]
+    return [totals[index] for index in _largest_first(totals)]
 
 
 def by_importance(lines: Sequence[Line]) -> list[int]:
-    """The places of the lines: each option's largest, then each option's second, and so on.
+    """Returns the indexes of the lines: each option's largest, then each one's second, and so on.
 
     If the lines were ranked by size alone, a table that is cut short could lose a whole option.
     """
-    standing = {line.mix[0][0]: place for place, line in enumerate(totals_of(lines))}
+    standing = {line.mix[0][0]: index for index, line in enumerate(totals_of(lines))}
     so_far: Counter[Value] = Counter()
     keys = {}
-    for place in _largest_first(lines):
-        options = [option for option, _ in lines[place].mix]
-        keys[place] = min([(so_far[option], standing[option]) for option in options])
+    for index in _largest_first(lines):
+        options = [option for option, _ in lines[index].mix]
+        keys[index] = min([(so_far[option], standing[option]) for option in options])
         so_far.update(options)
     return sorted(keys, key=keys.__getitem__)
 
 
 def _largest_first(lines: Sequence[Line]) -> list[int]:
-    """Shares are rounded, so that equal ones keep their order whatever their last bits are."""
+    """Returns the indexes of the lines, from the most visited to the least.
+
+    Shares are rounded, so that floating-point noise does not reorder equal ones.
+    """
     total = sum([line.visits for line in lines]) or 1
     return sorted(range(len(lines)), key=lambda i: -round(lines[i].visits / total, 12))
 
@@ -91,28 +113,32 @@ def _line(decision: Decision, names: list[str]) -> Line:
     return Line(options, tuple(zip(values, values, strict=True)), decision.visits)
 
 
-def _narrowed(line: Line, places: Sequence[int]) -> Line:
-    return line._replace(position=tuple([line.position[place] for place in places]))
+def _narrowed(line: Line, indexes: Sequence[int]) -> Line:
+    """Returns the line with only these columns in its position."""
+    return line._replace(position=tuple([line.position[index] for index in indexes]))
 
 
-def _deciding(lines: list[Line], spare: list[int]) -> list[int]:
-    """The places of few names that tell as much of the option as all do. The `spare` go first."""
+def _deciding_columns(lines: list[Line], spare: list[int]) -> list[int]:
+    """Returns the indexes of a few columns that decide the option as well as all of them do.
 
-    def clashes(places: list[int]) -> int:
+    Columns are dropped greedily, and the `spare` ones are tried first.
+    """
+
+    def clashes(indexes: list[int]) -> int:
         tick()
-        narrow = {(tuple([line.position[p] for p in places]), line.mix) for line in lines}
+        narrow = {(tuple([line.position[p] for p in indexes]), line.mix) for line in lines}
         return len(narrow) - len({position for position, _ in narrow})
 
-    places = list(range(len(lines[0].position)))
-    for place in dict.fromkeys([*spare, *places]):
-        fewer = [other for other in places if other != place]
-        if len({line.position[place] for line in lines}) == 1 or not clashes(fewer):
-            places = fewer
-    return places
+    indexes = list(range(len(lines[0].position)))
+    for index in dict.fromkeys([*spare, *indexes]):
+        fewer = [other for other in indexes if other != index]
+        if len({line.position[index] for line in lines}) == 1 or not clashes(fewer):
+            indexes = fewer
+    return indexes
 
 
 def _grouped(lines: list[Line]) -> list[Line]:
-    """A line for each position that decides its option, and one for each option of the others."""
+    """Merges lines with equal positions. If their advice differs, each option gets a line."""
     groups: dict[tuple[Run, ...], list[Line]] = defaultdict(list)
     for line in lines:
         groups[line.position].append(line)
@@ -137,31 +163,37 @@ def _is_number(value: Value | None) -> TypeGuard[int | Fraction]:
 
 
 _order = lru_cache(4096)(order)
-"""A table is sorted several times, and its columns have few different values."""
+"""A cached sort key. A table is sorted several times, and its columns have few values."""
 
 
-def _place(position: Iterable[Run]) -> list[tuple[bool, object]]:
+def _sort_key(position: Iterable[Run]) -> list[tuple[bool, object]]:
     tick()
     return [(first is not None, first is not None and _order(first)) for first, _ in position]
 
 
-def _folded(lines: list[Line], first: int) -> list[Line]:
-    """Along the `first` column a run may span values that play never reaches. Then the others."""
-    folded = _runs(lines, first, None)
-    for column in range(len(folded[0].position)):
+def _merged(lines: list[Line], first: int) -> list[Line]:
+    """Returns the lines with neighbours merged into ranges, along `first` and then the others.
+
+    Only in the `first` column may a range span values that play never reaches.
+    """
+    merged = _merged_along(lines, first, None)
+    for column in range(len(merged[0].position)):
         if column != first:
-            values = {v for line in folded for v in line.position[column] if _is_number(v)}
-            folded = _runs(folded, column, sorted(values))
-    return folded
+            values = {v for line in merged for v in line.position[column] if _is_number(v)}
+            merged = _merged_along(merged, column, sorted(values))
+    return merged
 
 
-def _runs(lines: list[Line], column: int, values: Sequence[Value] | None) -> list[Line]:
-    """Joins lines that differ only in a number. Given all its `values`, none may be skipped."""
+def _merged_along(lines: list[Line], column: int, values: Sequence[Value] | None) -> list[Line]:
+    """Returns the lines, merging neighbours that differ only in the number in one column.
+
+    If the column's sorted `values` are given, a merged range may not skip any of them.
+    """
 
     def others(line: Line) -> tuple[Run, ...]:
         return line.position[:column] + line.position[column + 1 :]
 
-    def goes_on(last: Line, line: Line) -> bool:
+    def continues(last: Line, line: Line) -> bool:
         end, start = last.position[column][1], line.position[column][0]
         if last.mix != line.mix or last.part is not None or line.part is not None:
             return False
@@ -171,12 +203,12 @@ def _runs(lines: list[Line], column: int, values: Sequence[Value] | None) -> lis
         return lines
     following: dict[Value, Value] = dict(pairwise(values or ()))
     joined: list[Line] = []
-    ordered = sorted(lines, key=lambda line: _place([*others(line), line.position[column]]))
+    ordered = sorted(lines, key=lambda line: _sort_key([*others(line), line.position[column]]))
     for _, alike in groupby(ordered, others):
         first, *rest = alike
         joined.append(first)
         for line in rest:
-            if not goes_on(last := joined[-1], line):
+            if not continues(last := joined[-1], line):
                 joined.append(line)
                 continue
             position = list(line.position)

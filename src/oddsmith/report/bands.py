@@ -1,4 +1,8 @@
-"""Fits the outcomes of some rows into a readable number of bands, and says what that took."""
+"""Groups the outcomes of some rows into few enough bands to read, with notes on what was done.
+
+Rare outcomes at either end are folded into one band, such as `≥20`. If too many remain, numbers are
+binned, as in `10..19`, and other outcomes are reduced to the likeliest and "others".
+"""
 
 from __future__ import annotations
 
@@ -16,10 +20,12 @@ from oddsmith.report.tables import Rows
 
 
 class Band(NamedTuple):
+    """Some outcomes that are shown as one column or bar."""
+
     outcomes: Sequence[Value]
     label: str
     folded: int = 0
-    """1 or -1 for the rare outcomes at the upper or lower end."""
+    """1 or -1 if the band holds the rare outcomes at the upper or lower end, and otherwise 0."""
 
 
 class Banding(NamedTuple):
@@ -28,26 +34,28 @@ class Banding(NamedTuple):
 
 
 def shown_order(rows: Rows) -> list[Value]:
-    """As outcomes sort, except that texts come in the order in which the source names them."""
+    """Returns the rows' outcomes sorted, but with texts in the order of the program's source."""
     outcomes = {outcome for row in rows for outcome in row.distribution}
     texts = dict.fromkeys(text for row in rows for text in row.distribution.texts)
-    places = {text: place for place, text in enumerate(texts)}
+    indexes = {text: index for index, text in enumerate(texts)}
 
     def key(value: Value) -> SortKey:
         tick()
         if type(value) is tuple:
             return 3, *[key(item) for item in value]
-        return (2, places.get(value, len(places)), value) if type(value) is str else order(value)
+        return (2, indexes.get(value, len(indexes)), value) if type(value) is str else order(value)
 
-    return sorted(outcomes, key=key) if places else in_order(outcomes)
+    return sorted(outcomes, key=key) if indexes else in_order(outcomes)
 
 
 def banded(
     rows: Rows, view: str, digits: int | None, most: int | None = None, bins: int = 0
 ) -> Banding:
-    """Past `most` outcomes, fold the rare ends and make about `bins` bands of the rest.
+    """Returns the bands in which to show the rows' outcomes under a view.
 
-    An endless tail is folded in any case, unless `digits` is None.
+    With more than `most` outcomes, the ends that round to 0% at `digits` decimal places are folded.
+    If there are still too many, the rest go into about `bins` bands. An unbounded end is folded
+    however few outcomes there are. If `digits` is None, no end is folded.
     """
     is_running = view in ("at least", "at most")
     outcomes = ranked_outcomes([row.distribution for row in rows]) if is_running else None
@@ -57,15 +65,15 @@ def banded(
         return (
             _likeliest(rows, outcomes, most)
             if crowded and most and view == "exactly"
-            else _singly(outcomes)
+            else _one_band_each(outcomes)
         )
     endless = [row.distribution for row in rows if row.distribution.unresolved_weight]
     start, stop = 0, len(outcomes)
     if digits is not None and (crowded or any(d.minimum is None for d in endless)):
-        start = _rare(rows, outcomes, digits)
+        start = _count_rare(rows, outcomes, digits)
     if digits is not None and (crowded or any(d.maximum is None for d in endless)):
-        stop = max(stop - _rare(rows, reversed(outcomes), digits), start)
-    bands, notes = _singly(outcomes[start:stop])
+        stop = max(stop - _count_rare(rows, reversed(outcomes), digits), start)
+    bands, notes = _one_band_each(outcomes[start:stop])
     if most is not None and stop - start > most:
         bands, notes = _binned(cast("list[Number]", outcomes[start:stop]), bins, view)
     if start:
@@ -82,7 +90,8 @@ def banded(
     return Banding(bands, notes)
 
 
-def _singly(outcomes: Sequence[Value]) -> Banding:
+def _one_band_each(outcomes: Sequence[Value]) -> Banding:
+    """Returns one band for each outcome. Texts are quoted if the labels would be ambiguous."""
     labels = [plain_text(outcome) for outcome in outcomes]
     spend(sum(map(len, labels)) + 50 * len(labels))
     if len(set(labels)) < len(labels) or "" in labels:
@@ -90,8 +99,11 @@ def _singly(outcomes: Sequence[Value]) -> Banding:
     return Banding([Band([o], label) for o, label in zip(outcomes, labels, strict=True)], [])
 
 
-def _rare(rows: Rows, outcomes: Iterable[Value], digits: int) -> int:
-    """How many outcomes from one end would, all together, round to nothing in every row."""
+def _count_rare(rows: Rows, outcomes: Iterable[Value], digits: int) -> int:
+    """Returns how many of the first `outcomes` together round to 0% in every row.
+
+    Returns 0 in place of 1, because folding a single outcome gains nothing.
+    """
     allowances = [(row.distribution.total - 1) // (200 * 10**digits) for row in rows]
     count = 0
     for outcome in outcomes:
@@ -105,7 +117,7 @@ def _rare(rows: Rows, outcomes: Iterable[Value], digits: int) -> int:
 
 
 def round_step(least: Fraction) -> Fraction:
-    """The first that is as large, of 1, 2 and 5 times the powers of ten."""
+    """Returns the smallest of 1, 2 or 5 times a power of ten that is at least `least`."""
     bits = least.numerator.bit_length() - least.denominator.bit_length()
     unit = Fraction(10) ** (bits * 3 // 10 - 2)
     while 10 * unit < least:
@@ -114,6 +126,7 @@ def round_step(least: Fraction) -> Fraction:
 
 
 def _binned(outcomes: Sequence[Number], bins: int, view: str) -> Banding:
+    """Returns about `bins` bands of one round width, for numbers in rising order."""
     width = round_step(Fraction(outcomes[-1] - outcomes[0], max(bins - 1, 1)))
 
     def bin_of(outcome: Number) -> int:
@@ -124,26 +137,27 @@ def _binned(outcomes: Sequence[Number], bins: int, view: str) -> Banding:
     for _, members in groupby(outcomes, bin_of):
         inside = list(members)
         low, high = plain_text(inside[0]), plain_text(inside[-1])
-        label = (
-            low
-            if view == "at least" or low == high
-            else high
-            if view == "at most"
-            else f"{low}..{high}"
-        )
+        if view == "at least" or low == high:
+            label = low
+        elif view == "at most":
+            label = high
+        else:
+            label = f"{low}..{high}"
         bands.append(Band(inside, label))
     step = plain_text(width.numerator if width.denominator == 1 else width)
     return Banding(bands, [f"Outcomes are binned in steps of {step}; csv and json list each one."])
 
 
 def _likeliest(rows: Rows, outcomes: Sequence[Value], most: int) -> Banding:
+    """Returns a band for each of the likeliest outcomes and one for the rest, `most` in all."""
+
     def likelihood(outcome: Value) -> float:
         return max(r.distribution.weights.get(outcome, 0) / r.distribution.total for r in rows)
 
     shown = set(sorted(outcomes, key=likelihood, reverse=True)[: most - 1])
     others = [outcome for outcome in outcomes if outcome not in shown]
     bands = [
-        *_singly([outcome for outcome in outcomes if outcome in shown]).bands,
+        *_one_band_each([outcome for outcome in outcomes if outcome in shown]).bands,
         Band(others, "others"),
     ]
     return Banding(
@@ -152,7 +166,7 @@ def _likeliest(rows: Rows, outcomes: Sequence[Value], most: int) -> Banding:
 
 
 def weights_in(bands: Sequence[Band], distribution: Statistics, view: str) -> list[int]:
-    """One row's weight for each band, under a view."""
+    """Returns the distribution's weight for each band, which is cumulative in some views."""
     tick()
     weight, tail = distribution.weights.get, distribution.tail_beyond
     own = [sum([weight(outcome, 0) for outcome in band.outcomes]) for band in bands]

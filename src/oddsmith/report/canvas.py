@@ -1,4 +1,7 @@
-"""The marks that all charts are made of, in SVG. Floats appear here only to place them."""
+"""Draws the elements that all charts share, such as bars, curves, axes and legends, in SVG.
+
+Floats are used only for coordinates. Every number that is shown arrives here as text.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +14,14 @@ from oddsmith.limits import spend
 from oddsmith.report.tables import Style
 from oddsmith.source import display_width, printable
 
-WIDTH, LEFT, PLOT, _LINE, LETTER = 720, 56, 240, 19, 7.2
-NARROWEST, _MARGIN, _MOST_ROWS_IN_A_TIP = 260, 24, 16
+# Sizes, in pixels
+WIDTH, NARROWEST = 720, 260
+LEFT, _MARGIN = 56, 24
+PLOT_HEIGHT, _LINE_HEIGHT, LETTER_WIDTH = 240, 19, 7.2
+
+_MOST_ROWS_IN_A_TIP = 16
+"""How many rows a tooltip lists. More would enlarge the file, and might not fit the screen."""
+
 COLOURS = ("#2f7ed8", "#e1701a", "#1a9e77", "#d6457f", "#8d6bd1", "#b8960c", "#17a2b8", "#8a8a8a")
 _DASHES = ("none", "7 4", "2 3", "9 3 2 3")
 # The light colours are attributes, which every editor and converter reads.
@@ -24,22 +33,29 @@ _CSS = (
 
 
 def markup(text: str) -> str:
+    """Returns the text escaped for HTML or SVG, and counts it against the memory limit."""
     spend(len(text) + 100)
     return escape(printable(text))
 
 
 def clipped(text: str, pixels: float) -> str:
-    letters = max(int(pixels / LETTER * len(text) / (display_width(text) or 1)), 3)
+    """Returns the text, with its middle replaced by `…` if it is wider than `pixels`."""
+    letters = max(int(pixels / LETTER_WIDTH * len(text) / (display_width(text) or 1)), 3)
     return (
         text if len(text) <= letters else text[: letters // 2] + "…" + text[-((letters - 1) // 2) :]
     )
 
 
 class Canvas:
+    """An SVG image that is drawn from the top down. `y` is where the next element goes.
+
+    A `series` is the index of a row of data, which selects its colour and its dashes.
+    """
+
     def __init__(self, style: Style, width: int = WIDTH) -> None:
         self.width, self.right = width, width - _MARGIN
         self.tips: list[str] = []
-        """Unseen marks that tell the values below them. Only a page has a use for them."""
+        """Invisible rectangles that carry tooltips. Only a chart in an HTML page includes them."""
         self.style = Style(digits=style.digits)
         self.marks: list[str] = []
         self.y = 8.0
@@ -50,20 +66,20 @@ class Canvas:
         )
 
     def line_of_text(self, text: str, extra: str = "") -> None:
-        """It takes more lines on a narrow canvas."""
-        text, letters = clipped(text, WIDTH - 32), int((self.width - 32) / LETTER)
+        """Draws a line of text and moves down. On a narrow canvas the text is wrapped."""
+        text, letters = clipped(text, WIDTH - 32), int((self.width - 32) / LETTER_WIDTH)
         for line in [text] if self.width == WIDTH else wrap(text, letters):
-            self.y += _LINE
+            self.y += _LINE_HEIGHT
             self.text(16, self.y, line, extra=extra)
 
-    def tell(self, places: Sequence[float], tips: Sequence[Sequence[str]]) -> None:
-        """For each place along the plot, the lines to show there."""
-        edges = [LEFT, *[(a + b) / 2 for a, b in pairwise(places)], self.right]
+    def tooltips(self, xs: Sequence[float], tips: Sequence[Sequence[str]]) -> None:
+        """Adds a tooltip, given as lines of text, around each x coordinate of the plot."""
+        edges = [LEFT, *[(a + b) / 2 for a, b in pairwise(xs)], self.right]
         for (left, right), lines in zip(pairwise(edges), tips, strict=False):
             tip = "\n".join([markup(line) for line in lines[: _MOST_ROWS_IN_A_TIP + 1]])
             self.tips.append(
                 f'<rect class="tip" x="{left:.1f}" y="{self.y:.1f}" width="{right - left:.1f}" '
-                f'height="{PLOT}" fill="#888" fill-opacity="0"><title>{tip}</title></rect>'
+                f'height="{PLOT_HEIGHT}" fill="#888" fill-opacity="0"><title>{tip}</title></rect>'
             )
 
     def bar(self, box: tuple[float, float, float, float], series: int, tip: str) -> None:
@@ -92,10 +108,10 @@ class Canvas:
         self.line_of_text(text, ' font-size="15" font-weight="600"')
         self.y += 16
 
-    def rules(self, labels: Sequence[str]) -> None:
-        """Evenly from the bottom of the plot to its top."""
+    def grid_lines(self, labels: Sequence[str]) -> None:
+        """Draws a horizontal grid line for each label, evenly from the plot's bottom to its top."""
         for i, label in enumerate(labels):
-            y = self.y + PLOT * (1 - i / (len(labels) - 1))
+            y = self.y + PLOT_HEIGHT * (1 - i / (len(labels) - 1))
             self.marks.append(
                 f'<line class="rule" stroke="#d8dee4" x1="{LEFT}" x2="{self.right}" '
                 f'y1="{y:.1f}" y2="{y:.1f}"/>'
@@ -103,22 +119,26 @@ class Canvas:
             self.text(LEFT - 6, y + 4, label, "end")
 
     def labels(
-        self, texts: Sequence[str], places: Sequence[float], base: float, slot: float | None
+        self, texts: Sequence[str], xs: Sequence[float], base: float, slot: float | None
     ) -> None:
+        """Draws the labels of the x axis below `base`, skipping any that would overlap.
+
+        `slot` is the width that each label has, or None on a numeric axis.
+        """
         free = 0.0
-        for text, x in zip(texts, places, strict=True):
+        for text, x in zip(texts, xs, strict=True):
             label = clipped(text, max(slot or 120, 60))
-            half = display_width(label) * LETTER / 2
+            half = display_width(label) * LETTER_WIDTH / 2
             if x - half >= free and x + half <= self.width:
                 self.text(x, base + 17, label, "middle")
                 free = x + half + (0 if slot else 10 if len(texts) < 30 else 30)
 
     def legend(self, labels: Sequence[str], *, as_curves: bool) -> None:
-        width = min(max(map(display_width, labels)) * LETTER + 48, self.right - LEFT)
+        width = min(max(map(display_width, labels)) * LETTER_WIDTH + 48, self.right - LEFT)
         columns = int((self.right - LEFT) // width)
         for series, label in enumerate(labels):
             if series % columns == 0:
-                self.y += _LINE
+                self.y += _LINE_HEIGHT
             x = LEFT + series % columns * width
             if as_curves:
                 self.curve([(x, self.y - 4), (x + 24, self.y - 4)], series, dots=False)
@@ -127,6 +147,7 @@ class Canvas:
             self.text(x + 30, self.y, clipped(label, width - 40))
 
     def svg(self, name: str) -> str:
+        """Returns the finished image, with `name` as its title."""
         width, height = self.width, f"{self.y:.0f}"
         size = f'viewBox="0 0 {width} {height}" width="{width}" height="{height}" {_LOOK}'
         start = f'<svg xmlns="http://www.w3.org/2000/svg" class="oddsmith-chart" role="img" {size}>'

@@ -1,4 +1,8 @@
-"""What a table's cells hold. Each format writes them in its own way, last of all."""
+"""The typed cells of a grid, which keep their exact values until a format writes them.
+
+Each cell has two methods. `text` returns it formatted for a reader, such as `16.67%`. `plain`
+returns its value for a spreadsheet, or None for a blank.
+"""
 
 from __future__ import annotations
 
@@ -14,9 +18,12 @@ from oddsmith.report.statistics import Statistics
 from oddsmith.report.tables import Style, kind_of
 
 _ROOT_PLACES = 32
+"""The decimal places of a deviation's square root: far more than a spreadsheet is given."""
 
 
 class Chance(NamedTuple):
+    """A probability, as a weight out of the total of its distribution."""
+
     weight: int
     odds: Statistics
 
@@ -29,7 +36,7 @@ class Chance(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """A statistic. The mean of truths is their chance."""
+    """A statistic, such as the mean. The mean of `true` and `false` is shown as a chance."""
 
     name: str
     odds: Statistics
@@ -40,7 +47,10 @@ class Figure(NamedTuple):
         return figures.SUMMARY[self.name](self.odds, style)
 
     def plain(self) -> Fraction | None:
-        """A deviation is rounded far below any digit that is shown."""
+        """Returns the statistic, or None if it is unknown or infinite.
+
+        A deviation is rounded, but far below any digit that is shown.
+        """
         odds = self.odds
         if self.name in ("median", "minimum", "maximum"):
             return None if (value := getattr(odds, self.name)) is None else Fraction(value)
@@ -52,7 +62,7 @@ class Figure(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """The chance that a question is true."""
+    """The chance that a yes-or-no output is true."""
 
     odds: Statistics
 
@@ -64,6 +74,8 @@ class Answer(NamedTuple):
 
 
 class Outcomes(NamedTuple):
+    """The heading of a band. A spreadsheet gets the band's first outcome."""
+
     band: Band
 
     def text(self, style: Style) -> str:
@@ -74,7 +86,7 @@ class Outcomes(NamedTuple):
 
 
 class Amount(NamedTuple):
-    """A value that was worked out, and so is rounded to be shown."""
+    """The value of an output that rolls nothing. A fraction is rounded for display."""
 
     value: Value
 
@@ -86,7 +98,7 @@ class Amount(NamedTuple):
 
 
 class Share(NamedTuple):
-    """A number that is a chance, or a distance between odds."""
+    """A number that is shown as a percentage: a chance, or a distance between distributions."""
 
     value: Fraction
     is_estimated: bool = False
@@ -103,7 +115,7 @@ class Share(NamedTuple):
 
 
 class Often(NamedTuple):
-    """A share of the visits to a choice. It is known to about twelve places, and is never 0."""
+    """A share of the visits to a choice, which is known to about twelve places and is never 0."""
 
     share: float
 

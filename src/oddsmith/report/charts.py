@@ -1,4 +1,8 @@
-"""A chart for each section of a table."""
+"""Draws an SVG chart for each section of a table.
+
+This module picks the kind of chart, and draws distributions as bars or curves. `plots.py` draws the
+other kinds.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from typing import cast
 from oddsmith.maths.tail import Number
 from oddsmith.report import plots
 from oddsmith.report.bands import Band, banded, weights_in
-from oddsmith.report.canvas import LEFT, LETTER, PLOT, Canvas, clipped
+from oddsmith.report.canvas import LEFT, LETTER_WIDTH, PLOT_HEIGHT, Canvas, clipped
 from oddsmith.report.cells import Share
 from oddsmith.report.figures import caveats, chance, chance_of_true
 from oddsmith.report.grids import notes_on_the_view, shown_view
@@ -20,11 +24,21 @@ from oddsmith.report.statistics import Statistics
 from oddsmith.report.tables import Row, Rows, Style, Tables, kind_of
 from oddsmith.source import display_width
 
-_MOST_MARKS, _MOST_WORDS, _MOST_DOTS = 320, 24, 45
+_MOST_MARKS = 320
+"""The most numbers that are drawn without binning. More give finer detail and thinner bars."""
+_MOST_WORDS = 24
+"""The most bars for outcomes that are not numbers. More leave less room for each label."""
+_MOST_DOTS = 45
+"""The most points on a curve that still get dots. With more, the dots would hide the curve."""
 _THINNEST_STEM = 3
+"""The least width in pixels of a bar on an uneven axis. Wider bars overlap more often."""
 
 
 def _chart(canvas: Canvas, section: Section, *, titled: bool) -> None:
+    """Draws one section with its heading and notes.
+
+    `titled` is true for an image that stands alone, and so needs the table's title and remarks.
+    """
     rows, title = section.rows, section.title if titled else None
     is_plain = section.kind in (Kind.VALUES, Kind.RECORDS)
     if is_plain:
@@ -45,7 +59,7 @@ def _chart(canvas: Canvas, section: Section, *, titled: bool) -> None:
         notes += notes_on_the_view(rows, section.table.view) if titled else []
     if not is_plain:
         notes += caveats(rows, canvas.style)
-    if titled and not is_plain:  # on a page, the table below it says these
+    if titled and not is_plain:  # in a page, the table below the chart shows these
         for row in [row for row in rows if row.off_by is not None]:
             share = Share(row.off_by or Fraction(0), bool(row.distribution.trials))
             notes.append(f"{row.label} is off by {share.text(canvas.style)}.")
@@ -64,8 +78,9 @@ def _heading(title: str | None, rows: Rows, view: str) -> str:
 
 
 def _chances(canvas: Canvas, rows: Rows) -> list[str]:
+    """Draws a horizontal bar for each yes-or-no row. Returns an empty list of notes."""
     room = canvas.width * 5 // 12
-    start = 28 + min(max(display_width(row.label) for row in rows) * LETTER, room)
+    start = 28 + min(max(display_width(row.label) for row in rows) * LETTER_WIDTH, room)
     for row in rows:
         odds, figure = row.distribution, chance_of_true(row.distribution, canvas.style)
         length = (canvas.right - 60 - start) * (odds.weights.get(True, 0) / odds.total)
@@ -77,6 +92,10 @@ def _chances(canvas: Canvas, rows: Rows) -> list[str]:
 
 
 def _plot(canvas: Canvas, rows: Rows, view: str) -> list[str]:
+    """Draws the rows' distributions, and returns the notes to show below them.
+
+    Several rows of evenly spaced numbers are drawn as curves, and anything else as bars.
+    """
     numeric = kind_of(rows[0].distribution) == "number"
     most = _MOST_MARKS if numeric else _MOST_WORDS
     bands, notes = banded(rows, view, canvas.style.digits, most, most // 2)
@@ -84,21 +103,23 @@ def _plot(canvas: Canvas, rows: Rows, view: str) -> list[str]:
     shares = [
         [w / row.distribution.total for w in ws] for row, ws in zip(rows, weights, strict=True)
     ]
-    base = canvas.y + PLOT
-    scale = PLOT / _axis(canvas, max([share for row in shares for share in row], default=1))
+    base = canvas.y + PLOT_HEIGHT
+    scale = PLOT_HEIGHT / _draw_y_axis(
+        canvas, max([share for row in shares for share in row], default=1)
+    )
     is_even = not numeric or _is_even(bands, rows)
     if is_even:
-        places, slot = _places(canvas, bands, numeric=numeric, view=view)
-        canvas.labels([band.label for band in bands], places, base, slot if not numeric else None)
+        xs, slot = _even_positions(canvas, bands, numeric=numeric, view=view)
+        canvas.labels([band.label for band in bands], xs, base, slot if not numeric else None)
         width = max(0.85 * min(slot, 160) / len(rows), 1)
     else:
-        places = _on_a_round_axis(canvas, bands, base)
-        closest = min([b - a for a, b in pairwise(places)], default=0)
+        xs = _on_a_round_axis(canvas, bands, base)
+        closest = min([b - a for a, b in pairwise(xs)], default=0)
         width = 0.85 * min(closest, 40) / len(rows)
     as_curves = numeric and is_even and len(rows) > 1
     for series, row in enumerate(rows):
         odds = row.distribution
-        marks = list(zip(places, shares[series], weights[series], bands, strict=True))
+        marks = list(zip(xs, shares[series], weights[series], bands, strict=True))
         if as_curves:
             possible = [i for i, band in enumerate(bands) if _can_occur(band, row)] or [0]
             points = [(x, base - share * scale) for x, share, _, _ in marks]
@@ -114,8 +135,8 @@ def _plot(canvas: Canvas, rows: Rows, view: str) -> list[str]:
                     left = x - own / 2
                 tip = f"{band.label}: {chance(weight, odds, canvas.style)}"
                 canvas.bar((left, base - share * scale, own, share * scale), series, tip)
-    canvas.tell(
-        places,
+    canvas.tooltips(
+        xs,
         [
             _tip(band, rows, [w[i] for w in weights], view, canvas.style)
             for i, band in enumerate(bands)
@@ -145,6 +166,7 @@ def _is_binned(bands: Sequence[Band]) -> bool:
 
 
 def _inner_end(band: Band) -> Number:
+    """Returns the outcome at which a band is drawn: its first, or its last if it is the low end."""
     return cast("Number", band.outcomes[-1 if band.folded < 0 else 0])
 
 
@@ -159,39 +181,40 @@ def _is_even(bands: Sequence[Band], rows: Rows) -> bool:
 
 
 def _on_a_round_axis(canvas: Canvas, bands: Sequence[Band], base: float) -> list[float]:
+    """Labels the x axis with round numbers, and returns the x coordinate of each band."""
     values = [Fraction(_inner_end(band)) for band in bands]
     marks = plots.round_marks(values)
 
-    def place(value: Fraction) -> float:
+    def x_of(value: Fraction) -> float:
         return (
             LEFT
             + 24
             + (canvas.right - LEFT - 48) * float((value - marks[0]) / (marks[-1] - marks[0]))
         )
 
-    canvas.labels(list(map(plots.mark_text, marks)), list(map(place, marks)), base, None)
-    return list(map(place, values))
+    canvas.labels(list(map(plots.mark_text, marks)), list(map(x_of, marks)), base, None)
+    return list(map(x_of, values))
 
 
-def _axis(canvas: Canvas, highest: float) -> float:
-    """Rule the plot, and give the share at its top."""
+def _draw_y_axis(canvas: Canvas, highest: float) -> float:
+    """Draws the y axis up to a round percentage, and returns the probability at its top."""
     steps = [m * 10.0**e for e in range(-9, 3) for m in (1, 2, 5)]
     step = next(step for step in steps if 5 * step >= 100 * highest - 1e-9)
     count = next(count for count in range(1, 6) if count * step >= 100 * highest - 1e-9)
-    canvas.rules([f"{i * step:g}%" for i in range(count + 1)])
+    canvas.grid_lines([f"{i * step:g}%" for i in range(count + 1)])
     return count * step / 100
 
 
-def _places(
+def _even_positions(
     canvas: Canvas, bands: Sequence[Band], *, numeric: bool, view: str
 ) -> tuple[list[float], float]:
-    """Where each band stands, and the room that it has. Numbers stand to scale."""
+    """Returns the x coordinate of each band, and the width of one. Numbers are drawn to scale."""
     values: list[Number] = list(range(len(bands)))
     if numeric:
         values = list(map(_inner_end, bands))
-        for place, band in enumerate(bands):
+        for index, band in enumerate(bands):
             if view == "at most" and not band.folded:
-                values[place] = _inner_end(band._replace(folded=-1))
+                values[index] = _inner_end(band._replace(folded=-1))
     gaps = sorted(b - a for a, b in pairwise(values)) or [1]
     gap = gaps[len(gaps) // 2] if _is_binned(bands) else gaps[0]
     span = (values[-1] - values[0] if values else 0) + gap
@@ -202,6 +225,7 @@ def _places(
 
 
 def chart_of(section: Section, style: Style, width: int) -> str:
+    """Returns the SVG of one section, with tooltips, for use in an HTML page."""
     canvas = Canvas(style, width)
     _chart(canvas, section, titled=False)
     canvas.marks += canvas.tips
@@ -209,6 +233,7 @@ def chart_of(section: Section, style: Style, width: int) -> str:
 
 
 def render_svg(tables: Tables, style: Style) -> str:
+    """Returns one SVG image with the charts of all the tables, one below another."""
     canvas = Canvas(style)
     for table in tables:
         for section in sections(table):
@@ -217,5 +242,6 @@ def render_svg(tables: Tables, style: Style) -> str:
 
 
 def name_of(tables: Tables) -> str:
+    """Returns a title for an image or a page, from the first table's title or labels."""
     names = [table.title or ", ".join(row.label for row in table.rows[:5]) for table in tables]
     return next(filter(None, names), "Odds")

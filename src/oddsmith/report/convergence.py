@@ -28,7 +28,7 @@ _SAFETY_FACTOR = 10
 def missing_part(
     weights: Mapping[Number, int], total: int, centre: Number, power: int
 ) -> Fraction | None:
-    """A cautious estimate of the unlisted outcomes' part in the mean of |outcome - centre|^power.
+    """Returns a cautious estimate of what the unlisted outcomes add to E[|X - centre|^power].
 
     The `weights` must be in rising order of outcome. Returns None if the sum does not converge.
     """

@@ -1,4 +1,8 @@
-"""Figures by the values of a name, and the joint chances of two fields."""
+"""Arranges the data of the two-way tables, for both `grids.py` and `plots.py`.
+
+A table `by` a name has one figure for each value of that name. A record with two fields has a joint
+probability for each pair of values.
+"""
 
 from __future__ import annotations
 
@@ -14,19 +18,23 @@ from oddsmith.report.statistics import Statistics
 from oddsmith.report.tables import Row
 
 MOST_BANDS = 24
+"""The most bands on each side of a joint table. More show finer detail in a larger grid."""
 
 Lines = list[tuple[str, dict[Value, Row[Statistics]]]]
 
 
 class Curves(NamedTuple):
-    """For each line: its label, and the row at each value that it does not skip."""
+    """The data of a table `by` a name: that name's values, and the lines.
+
+    Each line has a label and maps values to rows. A line may lack some of the values.
+    """
 
     values: list[Value]
     lines: Lines
 
 
 class Pairs(NamedTuple):
-    """The weight of each band of one field, down, with each band of the other, across."""
+    """The joint weights of two fields. `weights[i][j]` is for the bands `down[i]`, `across[j]`."""
 
     names: list[str]
     down: list[Band]
@@ -36,6 +44,7 @@ class Pairs(NamedTuple):
 
 
 def curves_of(section: Section) -> Curves:
+    """Returns the section's rows grouped into lines, in which only the `by` name varies."""
     name = section.table.by or ""
     lines: dict[object, tuple[str, dict[Value, Row[Statistics]]]] = {}
     for row in section.rows:
@@ -52,7 +61,7 @@ def curves_of(section: Section) -> Curves:
         line[1][row.params[name]] = row
     orders = [list(points) for _, points in lines.values()]
     values = list(dict.fromkeys([value for listed in orders for value in listed]))
-    # A value that the first line skips still belongs in its place.
+    # If every line is sorted, so is the heading, even where the first line skips a value.
     for descending in (False, True) if NUMBERS.issuperset(map(type, values)) else ():
         if all(listed == sorted(listed, key=order, reverse=descending) for listed in orders):
             return Curves(sorted(values, key=order, reverse=descending), list(lines.values()))
@@ -60,19 +69,20 @@ def curves_of(section: Section) -> Curves:
 
 
 def pairs_of(row: Row[Statistics], digits: int | None, most: int | None = MOST_BANDS) -> Pairs:
+    """Returns the joint weights of a row's two fields. `digits` and `most` are as in `banded`."""
     odds, names = row.distribution, list(next(iter(row.distribution)))
     down, across = [
         banded([Row(name, odds.marginal(name))], "exactly", digits, most, MOST_BANDS // 2)
         for name in names
     ]
-    places = [
+    band_of = [
         {o: i for i, band in enumerate(side.bands) for o in band.outcomes}
         for side in (down, across)
     ]
     spend(8 * len(down.bands) * len(across.bands))
     weights = [[0] * len(across.bands) for _ in down.bands]
     for record in odds:
-        weights[places[0][record[names[0]]]][places[1][record[names[1]]]] += odds.weights[record]
+        weights[band_of[0][record[names[0]]]][band_of[1][record[names[1]]]] += odds.weights[record]
     return Pairs(
         names, down.bands, across.bands, weights, list(dict.fromkeys(down.notes + across.notes))
     )

@@ -1,4 +1,4 @@
-"""Every outcome with its exact probability, for other programs: CSV and JSON."""
+"""Writes results for other programs to read, as CSV, JSON or dicts. No outcome is folded."""
 
 from __future__ import annotations
 
@@ -23,11 +23,13 @@ from oddsmith.report.tables import Row, Style, Table, Tables
 JSON_FORMAT = 1
 _COLUMNS = "table", "label", "measure", "outcome", "value", "exact"
 _SAFE_INTEGER = 2**53
+"""Integers from this size up are written as text, because JavaScript would round them."""
 _BYTES_PER_OUTCOME = 100
+"""An estimate of the memory that each outcome takes, to count against the limit."""
 
 
 def _decimal(number: Fraction) -> str:
-    """Up to 15 digits. Only a very large or very small number has an exponent."""
+    """Returns up to 15 digits. Only a number below 1 or from 10^15 up can have an exponent."""
     return plain_decimal(number) if 1 <= abs(number) < 10**15 else formatted(number, ".15g")
 
 
@@ -38,7 +40,7 @@ def _moments(odds: Statistics) -> list[tuple[str, Moment]]:
 def _measures(
     row: Row[Statistics], view: str
 ) -> Iterator[tuple[str, Value, Fraction | None, bool]]:
-    """What is measured, of which outcome, its value, and whether that is exact."""
+    """Yields a row's lines of CSV, as the measure, the outcome, the value and its exactness."""
     odds, view = row.distribution, shown_view([row], view)
     if not odds.weights:
         yield "no outcomes", "", Fraction(0), True
@@ -74,7 +76,7 @@ def _cell(value: Value) -> str:
 
 
 def _column_names(names: Sequence[str], taken: Collection[str]) -> list[str]:
-    """The column for each `for` name. One that clashes with another column gets a trailing `_`."""
+    """Returns a column name for each `for` name. One that clashes gets a trailing `_`."""
     columns: list[str] = []
     for name in names:
         column = name
@@ -85,6 +87,7 @@ def _column_names(names: Sequence[str], taken: Collection[str]) -> list[str]:
 
 
 def render_csv(tables: Tables, style: Style) -> str:
+    """Returns the tables as one CSV file, with a line for each row and outcome or statistic."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     names = list(dict.fromkeys([name for t in tables for row in t.rows for name in row.params]))
@@ -103,6 +106,7 @@ def render_csv(tables: Tables, style: Style) -> str:
 
 
 def _outcome(value: Value) -> object:
+    """Returns a value in a form that JSON can hold without loss."""
     if type(value) is tuple:
         return [_outcome(item) for item in value]
     if type(value) is Record:
@@ -119,6 +123,7 @@ def _probability(odds: Statistics, outcome: Value) -> str:
 
 
 def _row(row: Row[Statistics]) -> dict[str, object]:
+    """Returns the JSON object for one row."""
     odds = row.distribution
     found: dict[str, object] = {"label": row.label, "estimate": None}
     found["params"] = {name: _outcome(value) for name, value in row.params.items()}
@@ -163,6 +168,7 @@ def render_json(tables: Tables, style: Style) -> str:
 
 
 def as_dicts(tables: Tables, *, floats: bool) -> list[dict[str, object]]:
+    """Returns the result of `Report.to_dicts`."""
     found: list[dict[str, object]] = []
     for table in tables:
         for row in table.rows:

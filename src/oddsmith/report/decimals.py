@@ -1,4 +1,4 @@
-"""Fractions as decimals. Nothing here depends on the caller's `decimal` context."""
+"""Converts fractions of any size to decimals, whatever the caller's `decimal` context is."""
 
 from __future__ import annotations
 
@@ -10,11 +10,13 @@ from oddsmith.limits import tick
 
 DECIMALS = Context(40, ROUND_HALF_EVEN, MIN_EMIN, MAX_EMAX, capitals=1, clamp=0, traps=[])
 _KEPT_BITS = 200
+"""How many leading bits of a long integer are divided: enough for 40 digits, and still fast."""
 _NEGLIGIBLE = Fraction(1, 10**4)
+"""An error below this share of the last digit's unit never causes that digit to be dropped."""
 
 
 def as_decimal(top: int, bottom: int) -> Decimal:
-    """A quotient of any size to 40 digits. `float` would overflow, and `Decimal(int)` is slow."""
+    """Returns a quotient of any size to 40 digits. `float` overflows; `Decimal(int)` is slow."""
     tick()
     shifts = [max(part.bit_length() - _KEPT_BITS, 0) for part in (top, bottom)]
     ratio = DECIMALS.divide(Decimal(top >> shifts[0]), Decimal(bottom >> shifts[1]))
@@ -27,7 +29,7 @@ def formatted(number: Fraction, spec: str) -> str:
 
 
 def plain_decimal(number: Fraction) -> str:
-    """Up to 15 digits, with no exponent and no trailing zeros."""
+    """Returns the number with up to 15 digits, no exponent and no trailing zeros."""
     return format(DECIMALS.normalize(Decimal(formatted(number, ".15g"))), "f")
 
 

@@ -1,4 +1,4 @@
-"""Says how each output was worked out."""
+"""Writes the text of `--explain`, which names the technique that evaluated each part of a row."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ from oddsmith.report.tables import Tables
 from oddsmith.source import printable
 
 _LONGEST_PART = 40
+"""The most characters of source to quote for a step. More leave less room for the technique."""
 
 
 def explanation(tables: Tables, *, blocks: bool = False) -> str:
+    """Returns the steps of every row. With `blocks`, it adds each compiled loop and game."""
     lines = []
     for row in [row for table in tables for row in table.rows]:
         lines.append(f"How {row.label} was worked out:")

@@ -1,4 +1,4 @@
-"""Probabilities and statistics as text."""
+"""Formats probabilities and statistics as text, showing only the digits that are right."""
 
 from __future__ import annotations
 
@@ -14,23 +14,30 @@ from oddsmith.report.statistics import Moment, Statistics
 from oddsmith.report.tables import Rows, Style, kind_of
 
 _SPARE_PLACES = 6
+"""Extra decimal places for a square root, so that truncating it hardly affects its rounding."""
 _MOST_PLACES = 400
+"""The most decimal places kept of an inexact figure, which bounds the cost of rounding it."""
 
 
 def _units(units: int, places: int) -> str:
+    """Returns `units / 10**places` as a decimal with exactly that many places."""
     text = digits(units).zfill(places + 1)
     return f"{text[:-places]}.{text[-places:]}" if places else text
 
 
 def rounded(top: int, bottom: int, places: int) -> str:
-    """Rounded once, half up, from the exact fraction."""
+    """Returns `top / bottom` as a decimal, rounded once from the exact fraction, half up."""
     units = (2 * abs(top) * 10**places + bottom) // (2 * bottom)
-    sign = "-" if top < 0 < units else ""
+    sign = "-" if top < 0 and units > 0 else ""
     return sign + _units(units, places)
 
 
 def percent(weight: int, total: int, places: int) -> str:
-    """Blank if impossible; never 0% if possible, nor 100% if uncertain."""
+    """Returns a probability as a percentage, or "" if it is 0.
+
+    A possible outcome is never shown as 0%, nor an uncertain one as 100%. They become `<0.01%` and
+    `>99.99%`.
+    """
     if not weight:
         return ""
     text = rounded(100 * weight, total, places)
@@ -42,6 +49,7 @@ def percent(weight: int, total: int, places: int) -> str:
 
 
 def chance(weight: int, distribution: Statistics, style: Style) -> str:
+    """Returns a weight as a percentage or a fraction, marked with `≈` if it is an estimate."""
     if not weight:
         return ""
     total = distribution.total
@@ -64,6 +72,7 @@ def _marked(text: str, is_exact: bool) -> str:
 
 
 def value_text(value: Value, style: Style, *, inside: bool = False) -> str:
+    """Returns a value with its fractions rounded. Texts `inside` a list or record are quoted."""
     if isinstance(value, tuple):
         return "[" + ", ".join([value_text(item, style, inside=True) for item in value]) + "]"
     if type(value) is Record:
@@ -90,7 +99,7 @@ def mean_text(distribution: Statistics, style: Style) -> str:
 
 
 def _figure(moment: Moment, style: Style) -> str:
-    """The value in decimals, with only the digits that are known to be right."""
+    """Returns the value in decimals, with only the digits that are known to be right."""
     if moment.error is None or not moment.is_known:
         return "unknown"
     value, places = right_digits(moment.value, moment.error, style.digits)
@@ -100,7 +109,7 @@ def _figure(moment: Moment, style: Style) -> str:
 
 
 def deviation_of(distribution: Statistics, places: int) -> Moment:
-    """The square root of the variance, cut off far below so many decimal places."""
+    """Returns the standard deviation, truncated well beyond `places` decimal places."""
     variance, scale = distribution.precise_variance, 10 ** (places + _SPARE_PLACES)
 
     def root(square: Fraction) -> Fraction:
@@ -114,7 +123,7 @@ def deviation_of(distribution: Statistics, places: int) -> Moment:
 
 
 def to_full_precision(moment: Moment) -> Fraction | None:
-    """For the formats that programs read: the value without any digits that may be wrong."""
+    """Returns the value without any digits that may be wrong, or None if it is unknown."""
     if moment.error is None or not moment.is_known:
         return None
     return (
@@ -153,6 +162,7 @@ SUMMARY = {
 
 
 def summary_line(distribution: Statistics, style: Style) -> str:
+    """Returns the mean, deviation, median and range as one line, or "" if they do not apply."""
     if kind_of(distribution) != "number":
         return ""
     texts = {name: text(distribution, style) for name, text in SUMMARY.items()}
@@ -160,7 +170,7 @@ def summary_line(distribution: Statistics, style: Style) -> str:
 
 
 def caveats(rows: Rows, style: Style) -> list[str]:
-    """What every format must say about results that are not complete, or not exact."""
+    """Returns the notes that every format must show for open-ended or estimated results."""
     notes = []
     open_ended = [row for row in rows if row.distribution.unresolved_weight]
     for row in open_ended if style.exact else ():
@@ -170,7 +180,7 @@ def caveats(rows: Rows, style: Style) -> list[str]:
         )
     if open_ended and not style.exact:
         most = scientific(max(row.distribution.unresolved for row in open_ended))
-        where = f" in {open_ended[0].label}" if len(open_ended) == 1 < len(rows) else ""
+        where = f" in {open_ended[0].label}" if len(open_ended) == 1 and len(rows) > 1 else ""
         bound = "up to " if len(open_ended) > 1 else ""
         notes.append(f"Open-ended: a probability of {bound}{most} is unresolved{where}.")
     estimates = {row.distribution.trials: row.distribution.margin for row in rows}

@@ -1,4 +1,4 @@
-"""The output formats, and the report that is written in them."""
+"""The public `Report` class, and the table of output formats in which it can be rendered."""
 
 from __future__ import annotations
 
@@ -31,11 +31,15 @@ FORMATS: dict[str, Callable[[Tables, Style], str]] = {
     "html": render_html,
 }
 MOST_DIGITS = 1_000
+"""The most decimal places that can be asked for, which bounds the size of the output."""
 
 
 @dataclass(frozen=True)
 class Report(Generic[Kind_co]):
-    """Every output of a program, in tables."""
+    """The results of every output of a program.
+
+    `tables` holds them in the order of the source. `notices` holds the warnings from the run.
+    """
 
     tables: tuple[Table[Kind_co], ...]
     notices: tuple[Notice, ...] = field(default=(), compare=False, repr=False)
@@ -54,9 +58,16 @@ class Report(Generic[Kind_co]):
         limits: Limits | None = None,
         strategy: Strategy | None = None,
     ) -> str:
-        """`view` and `by` replace each table's own. Width, colour and ASCII apply to text alone.
+        """Returns the report as text in one of the output formats.
 
-        A `strategy` follows the tables, in the formats that it has.
+        - `format` is "text", "markdown", "csv", "tsv", "json", "svg" or "html".
+        - `view` is "exactly", "at least", "at most" or "summary", and replaces each table's own.
+        - `exact` shows fractions in place of percentages.
+        - `digits` is the number of decimal places.
+        - `width`, `colour` and `ascii_only` describe the terminal, and affect only "text".
+        - `by` is a `for` name whose values go across the columns, in place of each table's own.
+        - `limits` bounds the rendering. The default is the limits under which the report was made.
+        - `strategy` is shown after the tables. It needs "text", "markdown", "tsv" or "html".
         """
         for name, text in {"format": format, "view": view or "", "by": by or ""}.items():
             if not isinstance(text, str):
@@ -84,12 +95,17 @@ class Report(Generic[Kind_co]):
         chart_width: int = WIDTH,
         limits: Limits | None = None,
     ) -> str:
-        """The tables and charts as HTML, to be put into another page. The width is in pixels."""
+        """Returns the tables and charts as HTML, to be put into another page.
+
+        `chart_width` is in pixels, and is kept between 260 and 720. The other arguments are those
+        of `render`.
+        """
         width = min(max(int(chart_width), NARROWEST), WIDTH)
         with showing(limits, self._limits):
             return render_fragment(self._viewed(view, by), Style(exact, digits), (), width)
 
     def _viewed(self, view: str | None, by: str | None) -> Tables:
+        """Returns the tables with `view` and `by` in place of their own."""
         if (view := view and view.replace("-", " ")) is not None and view not in VIEWS:
             raise ValueError(f"the views are {', '.join(VIEWS)}; not {view!r}")
         if (by := by and folded(by)) and not self.sweeps(by):
@@ -105,26 +121,32 @@ class Report(Generic[Kind_co]):
         return next((row.distribution.limits for table in self.tables for row in table.rows), None)
 
     def sweeps(self, name: str) -> bool:
+        """Whether any output has a `for` with this name."""
         return any(folded(name) in row.params for table in self.tables for row in table.rows)
 
     def to_dicts(self, *, floats: bool = False) -> list[dict[str, Any]]:
-        """One flat `dict` for each row and outcome, ready for a data frame."""
+        """Returns one flat `dict` for each row and outcome, ready for a data frame.
+
+        With `floats`, every `Fraction` is converted to a float.
+        """
         with showing(None, self._limits):
             return as_dicts(self.tables, floats=floats)
 
     def explanation(self, *, blocks: bool = False) -> str:
-        """Says which technique answered each part, if the report was made with `explain=True`.
+        """Returns text that names the technique for each part. This needs `run(explain=True)`.
 
-        With `blocks`, it also lists the compiled form of each loop and game.
+        With `blocks`, the text also lists the compiled form of each loop and game.
         """
         return explanation(self.tables, blocks=blocks)
 
     def strategy(
         self, show: str | Iterable[str] | None = None, *, all_positions: bool = False
     ) -> Strategy:
-        """What best play does. Without `run(strategy=True)`, this solves the games again.
+        """Returns what best play does. Without `run(strategy=True)`, the games are solved again.
 
-        Its tables go by the names in `show`. They have their largest rows, or `all_positions`.
+        `show` lists the names by which to group the positions, as an iterable or as one text such
+        as "a,b". By default the names that decide the option are used. A long table is cut to its
+        most visited rows, unless `all_positions` is true.
         """
         names = show.replace(",", " ").split() if isinstance(show, str) else show
         shown = None if names is None else tuple(dict.fromkeys(map(folded, names)))

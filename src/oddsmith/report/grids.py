@@ -1,4 +1,12 @@
-"""Lays a section out as a grid of cells, for every format that shows a table."""
+"""Lays out a section as a grid of typed cells, which the text, Markdown, TSV and HTML writers
+share.
+
+For example, the outputs `d2` and `d3` give this grid, in which the percentages are `Chance` cells:
+
+    exactly       1       2       3  mean
+    d2       50.00%  50.00%          1.50
+    d3       33.33%  33.33%  33.33%  2.00
+"""
 
 from __future__ import annotations
 
@@ -21,12 +29,17 @@ from oddsmith.report.tables import Row, Rows, Style, Tables, kind_of
 T_co = TypeVar("T_co", covariant=True)
 
 MOST_LINES = 100
+"""The most outcomes that are listed one by one. More give finer detail in a longer table."""
 BINS = 40
+"""About how many bands to make when there are too many outcomes. More give finer detail."""
 _SHEET_SUMMARY = "mean", "deviation", "median", "minimum", "maximum"
 
 
 class Grid(NamedTuple, Generic[T_co]):
-    """The first line is the heading, and the first cell of each line its label."""
+    """Lines of cells, and notes to show below them.
+
+    The first line is the heading, and the first cell of each line is its label.
+    """
 
     lines: Sequence[Sequence[T_co]]
     notes: list[str]
@@ -36,7 +49,7 @@ class Grid(NamedTuple, Generic[T_co]):
 
 
 class Sheet(NamedTuple):
-    """One table as a format writes it: some odds, or some advice of a strategy, under a title."""
+    """A table as a format writes it: some odds, or some advice of a strategy, under a title."""
 
     title: str
     content: Section | Grid[Cell] | None
@@ -60,15 +73,17 @@ def sheets_of(tables: Tables) -> Iterator[Sheet]:
             yield Sheet(table.title, None)
 
 
-def in_words(grid: Grid[Cell], style: Style) -> Grid[str]:
+def as_text_grid(grid: Grid[Cell], style: Style) -> Grid[str]:
+    """Returns the grid with every cell formatted as text."""
     lines = [[c if isinstance(c, str) else c.text(style) for c in line] for line in grid.lines]
     return Grid(lines, grid.notes)
 
 
 def shown_view(rows: Rows, view: str) -> str:
-    """Only numbers have a summary, and a question has just its chance.
+    """Returns the view in which the rows can be shown, given the `view` that was asked for.
 
-    The views `at least` and `at most` need outcomes that have an order.
+    Yes-or-no rows always get the view "chance". `summary` needs numbers, and `at least` and `at
+    most` need outcomes that have an order; otherwise they become `exactly`.
     """
     kind = kind_of(rows[0].distribution)
     if kind == "truth":
@@ -83,20 +98,20 @@ def _unordered(rows: Rows, view: str) -> bool:
 
 
 def notes_on_the_view(rows: Rows, view: str) -> list[str]:
-    """Says why the rows are not shown in the view that was asked for, if that needs saying."""
+    """Returns a note if the rows cannot be shown in a cumulative view, for lack of an order."""
     if not _unordered(rows, view):
         return []
     return [f"These words have no order, so each is shown with its own chance, not `{view}`."]
 
 
 def grid_of(section: Section, style: Style) -> Grid[Cell]:
-    """For a page, which has no fixed width."""
+    """Returns the grid of a section, laid out for a page of unlimited width."""
     grid = _LAYOUTS[section.kind](section, style)
     return Grid(grid.lines, [*grid.notes, section.remark]) if section.remark else grid
 
 
 def _with_distances(lines: list[list[Cell]], rows: Rows) -> list[list[Cell]]:
-    """For a heading, and a line for each row."""
+    """Adds an "off by" column, if any row has one, to a heading and a line for each row."""
     if all(row.off_by is None for row in rows):
         return lines
     cells: list[Cell] = ["off by"]
@@ -108,7 +123,7 @@ def _with_distances(lines: list[list[Cell]], rows: Rows) -> list[list[Cell]]:
 def odds_grid(
     rows: Rows, view: str, style: Style, most: int = MOST_LINES, bins: int = BINS
 ) -> Grid[Cell]:
-    """A line for each row."""
+    """Returns a grid with a line for each row. `most` and `bins` are as in `banded`."""
     view, notes = shown_view(rows, view), notes_on_the_view(rows, view) + caveats(rows, style)
     lines: list[list[Cell]]
     if view == "chance":
@@ -133,7 +148,7 @@ def odds_grid(
 
 
 def _odds(section: Section, style: Style) -> Grid[Cell]:
-    """The longer side runs downwards."""
+    """Returns the grid of some distributions, transposed if there is one row or many outcomes."""
     rows, view = section.rows, section.table.view
     grid = odds_grid(rows, view, style)
     outcomes = sum([isinstance(cell, Outcomes) for cell in grid.lines[0]])
@@ -166,6 +181,7 @@ def _records(section: Section, style: Style) -> Grid[Cell]:
 
 
 def figure_of(name: str, row: Row[Statistics]) -> Share | Amount | Figure:
+    """Returns the cell for the row's statistic of this name."""
     if row.is_a_chance and name == "mean":
         return _amount(value_of(row), True)
     return Figure(name, row.distribution)

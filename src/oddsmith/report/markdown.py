@@ -1,4 +1,4 @@
-"""Tables in GitHub's Markdown."""
+"""Writes tables in GitHub's Markdown, escaping whatever in a label would be read as markup."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from html import escape
 
 from oddsmith.limits import spend
 from oddsmith.report.cells import Cell
-from oddsmith.report.grids import Grid, Sheet, in_words, sheets_of
+from oddsmith.report.grids import Grid, Sheet, as_text_grid, sheets_of
 from oddsmith.report.sections import Kind, Section
 from oddsmith.report.tables import Style, Tables
 from oddsmith.source import printable
@@ -22,7 +22,8 @@ def _text(text: str) -> str:
 
 
 def _blocks(grid: Grid[Cell], style: Style, words: int) -> list[str]:
-    cells = [[_text(cell) for cell in line] for line in in_words(grid, style).lines]
+    """Returns a table and its notes as paragraphs. The first columns hold text and align left."""
+    cells = [[_text(cell) for cell in line] for line in as_text_grid(grid, style).lines]
     if not cells:
         return list(map(_text, grid.notes))
     cells.insert(1, [":--" if column < words else "--:" for column in range(len(cells[0]))])

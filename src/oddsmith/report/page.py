@@ -1,4 +1,4 @@
-"""Tables with their charts in HTML: a page that loads nothing, or a part of a notebook."""
+"""Writes tables and charts as HTML: a self-contained page, or a fragment for a notebook."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from oddsmith.model.value_text import plain_text
 from oddsmith.report.canvas import WIDTH, clipped, markup
 from oddsmith.report.charts import chart_of, name_of
 from oddsmith.report.figures import chance, chance_of_true, mean_text
-from oddsmith.report.grids import Grid, Sheet, in_words, sheets_of
+from oddsmith.report.grids import Grid, Sheet, as_text_grid, sheets_of
 from oddsmith.report.sections import Kind, Section
 from oddsmith.report.tables import Style, Tables, kind_of
 
 _MOST_ANSWERS = 6
+"""How many rows get a headline figure. More would push the chart further down the page."""
 _CSS = (
     ".oddsmith .answers{display:flex;flex-wrap:wrap;gap:.4em 1.6em;margin:.3em 0}"
     ".oddsmith .answers dd{margin:0;font-size:1.45em;font-weight:600}"
@@ -32,24 +33,26 @@ _PAGE_CSS = (
 )
 
 
-def html_table(found: Grid[str], words: int = 1) -> str:
+def html_table(grid: Grid[str], words: int = 1) -> str:
+    """Returns a grid as a `<table>` and its notes. The first columns hold text and align left."""
+
     def cell(tag: str, scope: str, column: int, text: str) -> str:
         look = ' class="words"' if 0 < column < words else ""
         return f"<{tag}{scope}{look}>{markup(text)}</{tag}>"
 
-    notes = [f"<p>{markup(note)}</p>" for note in found.notes]
-    if not found.lines:
+    notes = [f"<p>{markup(note)}</p>" for note in grid.notes]
+    if not grid.lines:
         return "\n".join(notes)
-    heading = "".join(cell("th", ' scope="col"', *own) for own in enumerate(found.lines[0]))
+    heading = "".join(cell("th", ' scope="col"', *own) for own in enumerate(grid.lines[0]))
     lines = [f'<div class="scroll"><table>\n<thead><tr>{heading}</tr></thead>\n<tbody>']
-    for label, *cells in found.lines[1:]:
+    for label, *cells in grid.lines[1:]:
         figures = "".join(cell("td", "", *own) for own in enumerate(cells, 1))
         lines.append(f'<tr><th scope="row">{markup(label)}</th>{figures}</tr>')
     return "\n".join([*lines, "</tbody></table></div>", *notes])
 
 
 def _headline(section: Section, style: Style) -> list[str]:
-    """The mean or the chance of the first few rows. Of other outcomes, the likeliest."""
+    """Returns the large figures above a chart: each row's mean, chance or likeliest outcome."""
     if section.kind is not Kind.ODDS:
         return []
     style, items = Style(digits=style.digits), []
@@ -75,6 +78,10 @@ def _headline(section: Section, style: Style) -> list[str]:
 def render_fragment(
     tables: Tables, style: Style, advice: Sequence[Sheet] = (), width: int = WIDTH
 ) -> str:
+    """Returns a `<div>` with the tables, their charts and any `advice` from a strategy.
+
+    `width` is the width of a chart in pixels.
+    """
     # The two further classes keep a notebook from reading `$` in a label as mathematics.
     parts = [f'<div class="oddsmith tex2jax_ignore mathjax_ignore"><style>{_CSS}</style>']
     for sheet in [*sheets_of(tables), *advice]:
@@ -84,7 +91,7 @@ def render_fragment(
             tag = "h3" if isinstance(content, Grid) else "h2"
             parts.append(f"<{tag}>{markup(sheet.title)}</{tag}>")
         if content is not None:
-            body = [html_table(in_words(sheet.grid(style), style), sheet.words)]
+            body = [html_table(as_text_grid(sheet.grid(style), style), sheet.words)]
             if isinstance(content, Section) and content.kind not in (Kind.VALUES, Kind.RECORDS):
                 chart = chart_of(content, style, width)
                 is_the_answer = content.kind is Kind.FIGURES

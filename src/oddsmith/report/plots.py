@@ -1,4 +1,7 @@
-"""Charts of figures against a name, of two fields' joint chances, and of values."""
+"""Draws the sections that are not plain distributions: `by` tables, joint odds and values.
+
+Each drawing function returns the notes to show below its chart. `charts.py` calls them.
+"""
 
 from __future__ import annotations
 
@@ -8,19 +11,21 @@ from fractions import Fraction
 from oddsmith.model.value_text import plain_text
 from oddsmith.model.values import Value
 from oddsmith.report.bands import round_step
-from oddsmith.report.canvas import COLOURS, LEFT, LETTER, PLOT, Canvas, clipped, markup
+from oddsmith.report.canvas import COLOURS, LEFT, LETTER_WIDTH, PLOT_HEIGHT, Canvas, clipped, markup
 from oddsmith.report.cells import Figure
 from oddsmith.report.cross_tables import Lines, curves_of, pairs_of
 from oddsmith.report.decimals import formatted
 from oddsmith.report.figures import chance, percent
-from oddsmith.report.grids import figure_of, grid_of, in_words
+from oddsmith.report.grids import as_text_grid, figure_of, grid_of
 from oddsmith.report.sections import Section
 
 _MOST_DOTS = 45
+"""The most points that get dots, and lines that a tooltip lists. More would be crowded."""
 _CELL_HEIGHT = 26
 
 
 def curves(canvas: Canvas, section: Section) -> list[str]:
+    """Draws each line of a table `by` a name as a curve of its figure against that name."""
     values, lines = curves_of(section)
     figure = section.table.figure
     heights = [
@@ -31,30 +36,30 @@ def curves(canvas: Canvas, section: Section) -> list[str]:
         }
         for _, points in lines
     ]
-    low, high = _ruled(
+    low, high = _draw_y_axis(
         canvas, [Fraction(0), *[f for line in heights for f in line.values()]], section.has_chances
     )
-    base = canvas.y + PLOT
+    base = canvas.y + PLOT_HEIGHT
 
     numbers = [value for value in values if isinstance(value, int | Fraction)]
     along = numbers if len(numbers) == len(values) else range(len(values))
     span = max(along) - min(along)
-    places = {
+    xs = {
         value: LEFT
         + 24
         + (canvas.right - LEFT - 48) * (float((at - min(along)) / span) if span else 0.5)
         for value, at in zip(values, along, strict=True)
     }
-    values = sorted(values, key=places.__getitem__)
-    canvas.labels([plain_text(value) for value in values], [places[v] for v in values], base, None)
+    values = sorted(values, key=xs.__getitem__)
+    canvas.labels([plain_text(value) for value in values], [xs[v] for v in values], base, None)
     for series, line in enumerate(heights):
         points = [
-            (places[v], base - PLOT * float((line[v] - low) / (high - low)))
+            (xs[v], base - PLOT_HEIGHT * float((line[v] - low) / (high - low)))
             for v in values
             if v in line
         ]
         canvas.curve(points, series, dots=len(values) <= _MOST_DOTS)
-    canvas.tell([places[v] for v in values], [_tip(section, v, lines, canvas) for v in values])
+    canvas.tooltips([xs[v] for v in values], [_tip(section, v, lines, canvas) for v in values])
     canvas.text((LEFT + canvas.right) / 2, base + 35, section.table.by or "", "middle")
     canvas.y = base + 40
     canvas.legend([label for label, _ in lines], as_curves=True)
@@ -71,7 +76,7 @@ def _tip(section: Section, value: Value, lines: Lines, canvas: Canvas) -> list[s
 
 
 def round_marks(figures: Sequence[Fraction]) -> list[Fraction]:
-    """A few round numbers, evenly spaced, that take in all the figures."""
+    """Returns a few evenly spaced round numbers that span all the figures, for an axis."""
     step = round_step((max(figures) - min(figures) or Fraction(1)) / 5)
     first = min(figures) // step
     last = max(-(-max(figures) // step), first + 1)
@@ -82,16 +87,23 @@ def mark_text(mark: Fraction) -> str:
     return formatted(mark, "f" if Fraction(1, 1000) <= abs(mark) < 10**6 or not mark else ".1e")
 
 
-def _ruled(canvas: Canvas, figures: list[Fraction], as_percent: bool) -> tuple[Fraction, Fraction]:
-    """Rule the plot at round figures, and give those at its bottom and top."""
+def _draw_y_axis(
+    canvas: Canvas, figures: list[Fraction], as_percent: bool
+) -> tuple[Fraction, Fraction]:
+    """Draws the y axis at round numbers, and returns the values at its bottom and its top."""
     marks = round_marks(figures)
-    canvas.rules([f"{mark_text(100 * mark)}%" if as_percent else mark_text(mark) for mark in marks])
+    canvas.grid_lines(
+        [f"{mark_text(100 * mark)}%" if as_percent else mark_text(mark) for mark in marks]
+    )
     return marks[0], marks[-1]
 
 
 def heat_map(canvas: Canvas, section: Section) -> list[str]:
+    """Draws the joint odds of two fields as a grid, in which likelier pairs are darker."""
     odds, pairs = section.rows[0].distribution, pairs_of(section.rows[0], canvas.style.digits)
-    left = 32 + min(max(map(len, [pairs.names[0], *[b.label for b in pairs.down]])) * LETTER, 140)
+    left = 32 + min(
+        max(map(len, [pairs.names[0], *[b.label for b in pairs.down]])) * LETTER_WIDTH, 140
+    )
     width, most = min((canvas.right - left) / len(pairs.across), 90), max(map(max, pairs.weights))
     top = canvas.y + 36
     canvas.text(
@@ -121,7 +133,8 @@ def heat_map(canvas: Canvas, section: Section) -> list[str]:
 
 
 def values(canvas: Canvas, section: Section) -> list[str]:
-    (_, *names), *lines = in_words(grid_of(section, canvas.style), canvas.style).lines
+    """Draws the outputs that roll nothing, as lines of text."""
+    (_, *names), *lines = as_text_grid(grid_of(section, canvas.style), canvas.style).lines
     for label, *cells in lines:
         named = [f"{name} {cell}" for name, cell in zip(names, cells, strict=True) if cell]
         canvas.line_of_text(f"{label}: {', '.join(cells if names == ['value'] else named)}")

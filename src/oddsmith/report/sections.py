@@ -1,4 +1,8 @@
-"""Cuts a table into sections: rows that can be shown together, and the way to show them."""
+"""Splits a table into sections, each of which holds rows that can share one layout.
+
+For example, the outputs `d6`, `d8` and `d6 > 3` give two sections: one with the odds of the two
+numbers, and one with the chance of the comparison.
+"""
 
 from __future__ import annotations
 
@@ -17,24 +21,28 @@ from oddsmith.report.tables import Row, Rows, Table, kind_of
 
 
 class Kind(Enum):
+    """The layout that a section needs."""
+
     ODDS = auto()
     """The chance of each outcome, in the table's view."""
     VALUES = auto()
     """Outputs that roll nothing, or have no outcomes."""
     RECORDS = auto()
-    """Neighbours that roll nothing and give records, with a column for each field."""
+    """Consecutive outputs that roll nothing and give records, with a column for each field."""
     FIGURES = auto()
-    """One figure for each value of a `for` name."""
+    """A figure for each value of a `for` name."""
     PAIRS = auto()
     """The joint chances of one row's two fields."""
 
 
 class Section(NamedTuple):
+    """Some rows that are shown together, and the table that they come from."""
+
     kind: Kind
     rows: Rows
     table: Table[Statistics]
     remark: str | None = None
-    """What is to be said below it of the whole table."""
+    """A note about the whole table, to be shown below this section."""
 
     @property
     def title(self) -> str | None:
@@ -53,11 +61,16 @@ class Section(NamedTuple):
 
 
 def sections(table: Table[Statistics]) -> list[Section]:
+    """Returns the table's sections, in the order of their first rows.
+
+    A rolled record is split into one row for each field, and also gets a section of joint odds if
+    it has exactly two fields.
+    """
     groups: dict[tuple[Kind, object], list[Row[Statistics]]] = defaultdict(list)
     rows = _told_apart(table)
     texts = [r for r in rows if table.by in r.params and r.distribution.kinds == {str}]
     outcomes, others = shown_order(texts) if table.figure == "mean" else [], 0
-    for place, whole in enumerate(rows):
+    for index, whole in enumerate(rows):
         fields, swept = _fields(whole), table.by in whole.params
         if fields and whole.distribution.is_value and not swept:
             groups[Kind.RECORDS, others].append(whole)
@@ -73,7 +86,7 @@ def sections(table: Table[Statistics]) -> list[Section]:
             for field, row in fields.items() if fields else [(None, whole)]:
                 groups[Kind.ODDS, (field, kind_of(row.distribution))].append(row)
             if len(fields) == 2 and not table.ranking:
-                groups[Kind.PAIRS, place] = [whole]
+                groups[Kind.PAIRS, index] = [whole]
     found = [Section(kind, rows, table) for (kind, _), rows in groups.items()]
     if found and table.ranking:
         found[-1] = found[-1]._replace(remark=_about_the_search(table))
@@ -89,7 +102,7 @@ def _about_the_search(table: Table[Statistics]) -> str:
 
 
 def _told_apart(table: Table[Statistics]) -> Rows:
-    """Rows with the same label are given the `for` values in which they differ."""
+    """Returns the rows, adding to any equal labels the `for` values in which their rows differ."""
     alike: dict[str, list[Row[Statistics]]] = defaultdict(list)
     for row in table.rows:
         alike[_line_of(row, table.by)].append(row)
@@ -113,15 +126,17 @@ def _told_apart(table: Table[Statistics]) -> Rows:
 
 
 def _line_of(row: Row[Statistics], by: str | None) -> str:
+    """Returns the row's label without the value of the `by` name."""
     return row.sweep.labels[by] if by and by in row.params and row.sweep else row.label
 
 
 def value_of(row: Row[Statistics]) -> Value:
+    """Returns the only outcome of a row that rolls nothing."""
     return next(iter(row.distribution), "no outcomes")
 
 
 def _fields(row: Row[Statistics]) -> dict[str, Row[Statistics]]:
-    """A row for each field, if the outcomes are records."""
+    """Returns a row for each field if the outcomes are records, and otherwise nothing."""
     first = next(iter(row.distribution), None)
     if row.distribution.kinds != {Record} or first is None:
         return {}
@@ -129,6 +144,7 @@ def _fields(row: Row[Statistics]) -> dict[str, Row[Statistics]]:
 
 
 def _chance_of(outcome: Value, row: Row[Statistics]) -> Row[Statistics]:
+    """Returns a yes-or-no row for whether the given row has this outcome."""
     odds = row.distribution
     weight = odds.weights.get(outcome, 0)
     weights: dict[Value, int] = {True: weight, False: odds.total - odds.unresolved_weight - weight}

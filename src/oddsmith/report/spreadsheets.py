@@ -14,6 +14,7 @@ _CONVERTED = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_CONVERTED = 100
+"""How much of a cell is matched against `_CONVERTED`, which would be slow on a long text."""
 _BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -23,7 +24,7 @@ def _not_a_formula(text: str) -> str:
 
 
 def as_text(text: str) -> str:
-    """The cell, with a leading `'` if a sheet would otherwise not keep it as text."""
+    """Returns the cell, with a leading `'` if a spreadsheet would not otherwise keep it as text."""
     text = printable(text)
     return "'" + text if _CONVERTED.fullmatch(text[:_LONGEST_CONVERTED]) else _not_a_formula(text)
 
@@ -38,10 +39,13 @@ def as_csv_text(text: str) -> str:
 
 
 def not_a_date(number: str) -> str:
-    """A space keeps a sheet from reading `1/2` as a date, and `Fraction` still accepts it."""
+    """Returns `1/2` with a leading space, so it is not read as a date. `Fraction` accepts that."""
     return " " + number if "/" in number else number
 
 
 def as_a_file(text: str, format: str) -> str:
-    """The text to save. Without a byte order mark, Excel would garble the accents in a CSV file."""
+    """Returns the text to save in a file of this format.
+
+    CSV that is not ASCII gets a byte order mark, without which Excel would garble its accents.
+    """
     return _BYTE_ORDER_MARK + text if format == "csv" and not text.isascii() else text

@@ -1,4 +1,8 @@
-"""A finished distribution, and what can be read off it."""
+"""A finished distribution and its statistics: probabilities, moments, quantiles and extremes.
+
+`Statistics` is the base class of the public `Distribution`. An open-ended result has some
+unresolved probability, so each statistic must allow for what the unlisted outcomes could change.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +40,7 @@ class Moment(NamedTuple):
     value: Fraction
     is_exact: bool
     error: Fraction | None = Fraction(0)
-    """How far the unresolved probability could move the value. None if there is no telling."""
+    """How far the unresolved probability could move the value, or None if that is unknown."""
     size: Fraction = Fraction(0)
     """The size that the error is compared with. For a mean, which may well be 0, this is E[|X|]."""
 
@@ -50,26 +54,33 @@ class Moment(NamedTuple):
 
 
 class Statistics(Mapping[Any, Fraction]):
-    """Outcomes in order, each with its probability. A `Fraction` is made only when asked for."""
+    """An immutable mapping from each outcome, in sorted order, to its probability.
+
+    Probabilities are stored as integer `weights` over one `total`, and a `Fraction` is made only on
+    request. If there is a `tail`, it holds what is known of the unlisted outcomes, and their
+    weight.
+    """
 
     weights: Mapping[Value, int]
     total: int
     tail: tuple[Tail, int] | None
     trials: int | None
-    """How many rolls an estimate is made from; None if this is exact."""
+    """The number of trials behind an estimate, or None if the result is exact."""
     texts: tuple[str, ...]
     """Text outcomes in the order in which to show them."""
     limits: Limits | None
-    """Those of the call that made it, which its statistics and its output take afresh."""
+    """The limits of the call that made this result. Each statistic or rendering gets them afresh.
+    """
     is_value = False
-    """Whether it is the result of something that rolls nothing."""
+    """Whether this is the result of an expression that rolls nothing."""
     label = ""
     word_orders: tuple[WordOrder, ...] = ()
-    """The order that each `match` of its program gave to its words."""
+    """The order that each `match` in the program gave to its text results."""
 
     def __init__(
         self, odds: Odds[Value], trials: int | None = None, texts: Sequence[str] = ()
     ) -> None:
+        """Wraps `odds`. The arguments `trials` and `texts` set the attributes of those names."""
         listed, tails = odds.with_one_tail().split_tails()
         weights = listed.weights
         vars(self).update(
@@ -112,6 +123,7 @@ class Statistics(Mapping[Any, Fraction]):
 
     @cached_property
     def kinds(self) -> set[type]:
+        """The Python types of the outcomes."""
         return set(map(type, self.weights))
 
     @cached_property
@@ -120,16 +132,19 @@ class Statistics(Mapping[Any, Fraction]):
 
     @property
     def unresolved(self) -> Fraction:
-        """The probability that was not followed. With those listed, it sums to exactly 1."""
+        """The probability of the cases that were not evaluated. With the rest, it sums to 1."""
         return Fraction(self.unresolved_weight, self.total)
 
     @property
     def margin(self) -> float | None:
-        """Of an estimate: each probability is this close to the truth, 95 times in 100."""
+        """The 95% margin of error of each probability in an estimate, or None if it is exact."""
         return 0.98 / self.trials**0.5 if self.trials else None
 
     def probability(self, outcome: object) -> Fraction:
-        """As in `==`, a field that a record lacks is 0."""
+        """Returns the probability of `outcome`, which is 0 if it cannot occur.
+
+        Records are compared as by the language's `==`, so a missing field counts as 0.
+        """
         odds = self if self.kinds.isdisjoint((Record, tuple)) else self._by_equality
         return Fraction(odds.weights.get(canonical(as_outcome(outcome)), 0), odds.total)
 
@@ -139,13 +154,18 @@ class Statistics(Mapping[Any, Fraction]):
             return Odds(dict(self.weights), self.total).then(canonical)
 
     def at_least(self, outcome: object) -> Fraction:
+        """Returns the probability of a result that is equal to `outcome` or higher."""
         return self._beyond(as_outcome(outcome), 1)
 
     def at_most(self, outcome: object) -> Fraction:
+        """Returns the probability of a result that is equal to `outcome` or lower."""
         return self._beyond(as_outcome(outcome), -1)
 
     def _beyond(self, bound: Value, direction: int) -> Fraction:
-        """As in a test, an outcome of another kind than the bound does not pass."""
+        """Returns the probability at or above the bound if `direction` is 1, or at or below if -1.
+
+        As in a test, an outcome of another kind than the bound does not count.
+        """
         key, weight = order(bound), self.tail_beyond(bound, direction)
         with showing(None, self.limits):
             if isinstance(bound, str):
@@ -163,22 +183,26 @@ class Statistics(Mapping[Any, Fraction]):
 
     @property
     def words(self) -> list[str]:
+        """The outcomes that are texts."""
         return [outcome for outcome in self.weights if isinstance(outcome, str)]
 
     def _ranks(self, *more: str) -> WordOrder:
-        """The result's words and the given ones, from the lowest. Unordered words are an error."""
+        """Returns the text outcomes and `more` from the lowest, or raises if they have no order."""
         if (ranks := ranking({*self.words, *more}, self.word_orders)) is None:
             raise _no_order()
         return ranks
 
     @cached_property
     def _rising(self) -> list[Value]:
-        """The outcomes from the lowest. Words that have no order stay in that of the alphabet."""
+        """The outcomes from the lowest. Texts that have no order stay in alphabetical order."""
         ranks = ranking(self.words, self.word_orders) if self.kinds == {str} else None
         return [word for word in ranks if word in self.weights] if ranks else list(self.weights)
 
     def marginal(self, field: str | int) -> Self:
-        """The distribution of one field of records, or of the item at one index of lists."""
+        """Returns the distribution of one part of each outcome.
+
+        `field` is the name of a field if the outcomes are records, or an index if they are lists.
+        """
         if not isinstance(field := unboxed(field), str | int):
             raise TypeError(f"a field is a name or an index, not {type(field).__name__}")
         name = folded(field) if isinstance(field, str) else ""
@@ -198,14 +222,17 @@ class Statistics(Mapping[Any, Fraction]):
         return made
 
     def to_floats(self) -> dict[Any, float]:
-        """For a plot: each probability as a float, and so each outcome that is a fraction."""
+        """Returns a `dict` for plotting, with floats for probabilities and fractional outcomes."""
         weights = Counter[object]()
         for outcome, weight in self.weights.items():
             weights[with_floats(outcome)] += weight
         return {outcome: weight / self.total for outcome, weight in weights.items()}
 
     def tail_beyond(self, bound: Value | None, direction: int) -> int:
-        """The tail's weight, if all of it is known to lie at or beyond `bound`."""
+        """Returns the tail's weight if it is all known to lie at or beyond `bound`, or else 0.
+
+        `direction` is 1 for above the bound, and -1 for below it.
+        """
         if self.tail is None or not isinstance(bound, int | Fraction):
             return 0
         end = self.tail[0].low if direction > 0 else self.tail[0].high
@@ -219,7 +246,7 @@ class Statistics(Mapping[Any, Fraction]):
         return weighted_sum((n if power == 1 else sized(n * n), weight) for n, weight in numbers)
 
     def _power_mean(self, power: int) -> tuple[Fraction, bool]:
-        """E[X^power], and whether it is exact; if not, it is over the listed outcomes."""
+        """Returns E[X^power] and whether it is exact. If not, it covers the listed outcomes."""
         listed = self._power_sum(power)
         if self.tail and self.tail[1] == self.unresolved_weight:
             tail, weight = self.tail
@@ -231,6 +258,7 @@ class Statistics(Mapping[Any, Fraction]):
 
     @cached_property
     def precise_mean(self) -> Moment:
+        """The mean as a `Moment`, which also says how far off it could be."""
         with showing(None, self.limits):
             mean, is_exact = self._power_mean(1)
             if is_exact or not self.unresolved_weight:
@@ -241,6 +269,7 @@ class Statistics(Mapping[Any, Fraction]):
 
     @cached_property
     def precise_variance(self) -> Moment:
+        """The variance as a `Moment`, which also says how far off it could be."""
         with showing(None, self.limits):
             square, is_exact = self._power_mean(2)
             mean = self.precise_mean.value
@@ -260,11 +289,15 @@ class Statistics(Mapping[Any, Fraction]):
     def _centre(self) -> Number:
         """The median of the listed outcomes."""
         half = (self.total - self.unresolved_weight + 1) // 2
-        place = bisect_left(list(accumulate(self.weights.values())), half)
-        return cast("list[Number]", [*self.weights, 0])[place] * 1
+        index = bisect_left(list(accumulate(self.weights.values())), half)
+        return cast("list[Number]", [*self.weights, 0])[index] * 1
 
     def _missing_part(self, power: int) -> Fraction | None:
-        """At most how much the unresolved probability adds to E[|X - centre|^power]."""
+        """Returns how much the unresolved probability could add to E[|X - centre|^power].
+
+        This is a bound if those outcomes are bounded, and otherwise an estimate. None means
+        unknown.
+        """
         weights, centre = cast("Mapping[Number, int]", self.weights), self._centre
         low, high = self._bounds_of_the_unresolved
         if low is not None and high is not None:
@@ -280,6 +313,7 @@ class Statistics(Mapping[Any, Fraction]):
 
     @property
     def has_no_mean(self) -> bool:
+        """Whether the mean is known to be infinite."""
         return bool(self.tail and self.tail[0].infinite)
 
     def _known(self, moment: Moment, name: str) -> Moment:
@@ -293,25 +327,33 @@ class Statistics(Mapping[Any, Fraction]):
 
     @property
     def mean(self) -> Fraction | float:
+        """The mean, as a `Fraction` if it is exact and otherwise as a float.
+
+        Raises `EvaluationError` if the mean is infinite or unknown, or an outcome is not a number.
+        """
         return _exact_or_float(*self._known(self.precise_mean, "mean")[:2])
 
     @property
     def variance(self) -> Fraction | float:
+        """The variance, with the same types and errors as `mean`."""
         return _exact_or_float(*self._known(self.precise_variance, "variance")[:2])
 
     @property
     def stdev(self) -> float:
+        """The standard deviation, as a float."""
         variance = self._known(self.precise_variance, "deviation").value
         return float(DECIMALS.sqrt(as_decimal(*variance.as_integer_ratio())))
 
     @property
     def median(self) -> Any:
+        """The same as `quantile(0.5)`."""
         return self.quantile(Fraction(1, 2))
 
     def quantile(self, q: float | Fraction) -> Any:
-        """The lowest outcome with a probability of `q` at or below it.
+        """Returns the lowest outcome that has a probability of at least `q` at or below it.
 
-        Returns None if the answer depends on where the unresolved probability lies.
+        `q` is from 0 to 1. Returns None if the answer depends on where the unresolved probability
+        lies.
         """
         share = as_outcome(q)
         if not isinstance(share, int | Fraction):
@@ -330,19 +372,19 @@ class Statistics(Mapping[Any, Fraction]):
         return None
 
     def _surely_beyond(self, outcome: Value, direction: int) -> int:
-        """How much of the unresolved weight is known to lie at this outcome or beyond it."""
+        """Returns how much of the unresolved weight is known to lie at or beyond this outcome."""
         if self.kinds == {bool} and outcome == (direction < 0):
             return self.unresolved_weight
         return self.tail_beyond(outcome, direction)
 
     @property
     def minimum(self) -> Any:
-        """The lowest outcome; None if what is unresolved could lie below it."""
+        """The lowest outcome, or None if an unresolved case could be lower."""
         return self._end(next(iter(self._rising), None), 1)
 
     @property
     def maximum(self) -> Any:
-        """The highest outcome; None if what is unresolved could lie above it."""
+        """The highest outcome, or None if an unresolved case could be higher."""
         return self._end([None, *self._rising][-1], -1)
 
     def _end(self, outcome: Value | None, inwards: int) -> Value | None:
@@ -352,13 +394,14 @@ class Statistics(Mapping[Any, Fraction]):
 
 
 def has_words(value: Value) -> bool:
+    """Whether the value is a text, or a list or record that contains one."""
     if isinstance(value, tuple | Record):
         return any(map(has_words, value if isinstance(value, tuple) else value.values()))
     return isinstance(value, str)
 
 
 def ranked_outcomes(distributions: Sequence[Statistics]) -> list[Value] | None:
-    """All their outcomes from the lowest to the highest, or None if some words have no order."""
+    """Returns all the outcomes from the lowest to the highest, or None if texts have no order."""
     outcomes = {outcome for odds in distributions for outcome in odds}
     if all(odds.kinds <= NUMBERS for odds in distributions) or not any(map(has_words, outcomes)):
         return in_order(outcomes)
@@ -381,7 +424,7 @@ def _exact_or_float(number: Fraction, exact: bool) -> Fraction | float:
 
 
 def with_floats(value: object) -> object:
-    """With each `Fraction` in it as the nearest float."""
+    """Returns the value with each `Fraction` in it replaced by the nearest float."""
     if type(value) is tuple:
         return tuple(map(with_floats, value))
     if type(value) is Record:

@@ -1,4 +1,7 @@
-"""Best play as advice to a player: a table for each choice."""
+"""The public `Strategy` class, which shows best play as one table for each choice in a game.
+
+`advice.py` condenses the decisions into lines. This module adds the titles and cuts long tables.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,9 @@ from oddsmith.solve.games.positions import Move
 from oddsmith.solve.games.strategy import Choice, Decision
 
 MOST_ROWS = 25
+"""The most lines in a table of advice. More cover rarer positions, and take longer to read."""
 _LONGEST_UNCOUNTED = 6
+"""A sorted list that is longer than this is shown by its counts, as in `1×4 2×3`."""
 _NO_CHOICE = "There is no choice to make."
 _TO_SEE_MORE = "Group the rows with --show NAMES, or list them all with --all-positions."
 WRITERS = {"text": render_text, "markdown": render_markdown, "tsv": render_tsv, "html": render_html}
@@ -37,6 +42,8 @@ def writer_for(format: str) -> Callable[[Tables, Style, Sequence[Sheet]], str]:
 
 
 class _Words(NamedTuple):
+    """The wording for one kind of move, in a table's title and in its first column."""
+
     question: str
     column: str
 
@@ -50,7 +57,11 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class Strategy:
-    """Print it for the tables, or go through it for each `Choice`."""
+    """Best play in the games of a report. Print it for tables, or iterate for each `Choice`.
+
+    `show` holds the names by which positions are grouped, or None to pick them automatically. If
+    `all_positions` is false, a long table is cut to its most visited rows.
+    """
 
     choices: tuple[Choice, ...]
     _limits: Limits | None = field(default=None, compare=False, repr=False)
@@ -76,6 +87,11 @@ class Strategy:
         return self.fragment()
 
     def render(self, format: str = "text", *, exact: bool = False, digits: int = 2) -> str:
+        """Returns the tables in a `format`, which is "text", "markdown", "tsv" or "html".
+
+        `exact` shows the chances of a mixed choice as fractions. `digits` is the number of decimal
+        places.
+        """
         style = Style(exact, digits)
         with showing(None, self._limits):
             return writer_for(format)((), style, self.sheets(style))
@@ -83,23 +99,27 @@ class Strategy:
     def fragment(
         self, *, exact: bool = False, digits: int = 2, limits: Limits | None = None
     ) -> str:
-        """As HTML, to be put into another page."""
+        """Returns the tables as HTML, to be put into another page.
+
+        `exact` and `digits` are as in `render`. `limits` replaces the limits of the original run.
+        """
         style = Style(exact, digits)
         with showing(limits, self._limits):
             return render_fragment((), style, self.sheets(style))
 
     def sheets(self, style: Style) -> list[Sheet]:
+        """Returns the tables for a writer, leaving out positions that have only one option."""
         real = [(c, [d for d in c.decisions if not d.advice or d.advice.options > 1]) for c in self]
         sheets = [sheet for c, own in real if own for sheet in self._sheets(c, own, style)]
         return sheets or [Sheet("", Grid([], [_NO_CHOICE]))]
 
     def _sheets(self, choice: Choice, decisions: list[Decision], style: Style) -> Iterator[Sheet]:
-        """The table of one choice. A long one comes after a table of its options' total shares."""
+        """Yields the table of one choice. A long one is preceded by each option's total share."""
         move = decisions[0].advice.move if decisions[0].advice else Move.PLAIN
         title, column = self._title(choice, move), _WORDS[move].column
         names, lines = lines_for(decisions, self.show)
         total, options = sum([line.visits for line in lines]) or 1, totals_of(lines)
-        if MOST_ROWS < len(lines) > len(options):
+        if len(lines) > MOST_ROWS and len(lines) > len(options):
             shown, notes = self._cut(options, "rarer option", total, style)
             cells = [_cells(line, total, style)[:2] for line in shown]
             yield Sheet(title, Grid([[column, "share"], *cells], notes))
@@ -116,7 +136,7 @@ class Strategy:
     def _cut(
         self, lines: list[Line], noun: str, total: float, style: Style
     ) -> tuple[list[Line], list[str]]:
-        """The lines to show, and a note on those that are left out."""
+        """Returns the lines to show, and a note on any that are left out."""
         if len(lines) <= MOST_ROWS or self.all_positions:
             return lines, []
         ranked = by_importance(lines)
@@ -127,17 +147,18 @@ class Strategy:
 
     def _title(self, choice: Choice, move: Move) -> str:
         span, side = choice.span, "The opponent's best play" if choice.by_opponent else "Best play"
-        place = f"line {span.line}"
+        location = f"line {span.line}"
         beside = {
             (c.span.end, c.span.start) for c in self._beside(choice) if c.span.line == span.line
         }
         if len(beside) > 1:
-            place += f" ({sorted(beside).index((span.end, span.start)) + 1} of {len(beside)})"
+            location += f" ({sorted(beside).index((span.end, span.start)) + 1} of {len(beside)})"
         is_code = "(" in choice.label and all(other.label == choice.label for other in self)
         about = "" if is_code else f' in "{choice.label}"'
-        return f"{side}{about}: {_WORDS[move].question} at {place}"
+        return f"{side}{about}: {_WORDS[move].question} at {location}"
 
     def _beside(self, choice: Choice) -> list[Choice]:
+        """Returns the choices that belong to the same row of output as this one."""
         return [other for other in self if other.label == choice.label]
 
 
@@ -165,7 +186,7 @@ def _run_cell(run: Run) -> Cell:
 
 
 def briefly(value: Value) -> str:
-    """Dice and cards go without brackets or quotes, and a deck by its counts."""
+    """Returns a value as short text: a flat list without brackets, and a deck by its counts."""
     if not isinstance(value, tuple) or any(isinstance(item, tuple) for item in value):
         return written(value)
     words = [
@@ -178,5 +199,5 @@ def briefly(value: Value) -> str:
 
 
 def _is_a_word(text: str) -> bool:
-    """Whether it cannot be taken for anything else. A face may name its die."""
+    """Whether the text is unambiguous without quotes. A face may name its die, as in `3 on d6`."""
     return (text.isalpha() and text not in ("none", "true", "false")) or " on d" in text

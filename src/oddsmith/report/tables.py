@@ -1,4 +1,7 @@
-"""What a report is made of, and how it is to be shown."""
+"""The data of a report, which is tables of labelled rows, and the `Style` in which to show it.
+
+Stored pickles name these classes and their fields, so neither can be renamed.
+"""
 
 from __future__ import annotations
 
@@ -17,33 +20,36 @@ Kind_co = TypeVar("Kind_co", bound=Statistics, covariant=True)
 
 
 class Sweep(NamedTuple):
-    """Which output a row came from, and its label without the value of each `for` name."""
+    """The id of the output that a row came from, and its label without each `for` name's value."""
 
     output: int
     labels: Mapping[str, str]
 
 
 def _lost_in_pickling() -> list[Choice]:
+    """Replaces `Row.play` in a pickled row, because the real function cannot be pickled."""
     raise OddsmithError("a copied or pickled report has no strategy", hint="Run the script again.")
 
 
 @dataclass(frozen=True)
 class Row(Generic[Kind_co]):
+    """A result: the `distribution` of an output for one set of `for` values, with its `label`."""
+
     label: str
     distribution: Kind_co
     params: dict[str, Any] = field(default_factory=dict, compare=False)
-    """The values of its `for` names."""
+    """The value of each of the output's `for` names in this row."""
     sweep: Sweep | None = field(default=None, compare=False, repr=False)
     steps: tuple[Step, ...] = field(default=(), compare=False, repr=False)
-    """How it was worked out, if that was asked for."""
+    """The techniques that evaluated the row, if the report was made with `explain=True`."""
 
     play: Callable[[], list[Choice]] | None = field(default=None, compare=False, repr=False)
-    """Gives what best play does, if it has a game."""
+    """A function that returns best play at each choice, or None if the row has no game."""
 
     chances: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
-    """Of a value: the fields that are chances, or "" if it is one itself."""
+    """The fields of a value that are probabilities. The name "" stands for the whole value."""
     off_by: Fraction | None = field(default=None, repr=False)
-    """In a table of the closest rows, its distance from the wanted odds."""
+    """The row's distance from the wanted odds, in a `table closest`."""
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"play": _lost_in_pickling if self.play else None}
@@ -56,34 +62,42 @@ class Row(Generic[Kind_co]):
         return "" in self.chances
 
     def followed_by(self, text: str) -> Row[Statistics]:
-        """With the text after each form of its label."""
+        """Returns a copy of the row with `text` appended to each form of its label."""
         sweep = self.sweep
         if sweep:
             sweep = sweep._replace(labels={key: own + text for key, own in sweep.labels.items()})
         return replace(self, label=self.label + text, sweep=sweep)
 
     def part(self, name: str, distribution: Statistics) -> Row[Statistics]:
-        """The row of one of its fields."""
+        """Returns the row for the field `name`, given the `distribution` of that field."""
         chances = frozenset([""] if name in self.chances else [])
         return replace(self.followed_by(f": {name}"), distribution=distribution, chances=chances)
 
 
 class Ranking(NamedTuple):
+    """How a search ranked its rows. `field` is the field whose mean was compared, if any."""
+
     order: str
     """`lowest`, `highest` or `closest`"""
     field: str | None
     tried: int
-    """How many rows there were, with those that are left out."""
+    """The number of rows that were tried, including those that are not shown."""
 
 
 @dataclass(frozen=True)
 class Table(Generic[Kind_co]):
+    """Some `rows` that are shown together, under an optional `title`.
+
+    `view` is "exactly", "at least", "at most" or "summary". `ranking` is set for a search.
+    """
+
     title: str | None
     view: str
     rows: tuple[Row[Kind_co], ...]
     by: str | None = None
     """The `for` name whose values go across the columns, each with one `figure`."""
     figure: str = "mean"
+    """The statistic to show in a table with `by`: "mean", "median" or "deviation"."""
     ranking: Ranking | None = field(default=None, repr=False)
 
 
@@ -93,22 +107,25 @@ Tables = Sequence[Table[Statistics]]
 
 @dataclass(frozen=True)
 class Style:
+    """The options for rendering. `Report.render` describes them."""
+
     exact: bool = False
     digits: int = 2
     width: int = 80
     colour: bool = False
     ascii_only: bool = False
     for_a_sheet: bool = False
-    """Each cell is one plain value, and nothing is folded."""
+    """Whether the output is for a spreadsheet, with one plain value a cell and nothing folded."""
 
     def folding(self, most: int) -> tuple[int | None, int | None]:
-        """The digits below which the ends are folded, and the outcomes past which all are."""
+        """Returns the `digits` and `most` to pass to `banded`, where None turns a reduction off."""
         if self.for_a_sheet:
             return None, None
         return self.digits, None if self.exact else most
 
 
 def kind_of(distribution: Statistics) -> str:
+    """Returns "truth", "number" or "list" if all outcomes are of that kind, or else "text"."""
     kinds = distribution.kinds
     if kinds == {bool}:
         return "truth"

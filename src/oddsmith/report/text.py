@@ -1,4 +1,8 @@
-"""Tables for a terminal."""
+"""Writes tables as plain text that fits the width of a terminal.
+
+A single distribution is drawn as bars. A grid that is too wide is transposed, binned, or cut into
+panels, which are groups of columns printed one below another.
+"""
 
 from __future__ import annotations
 
@@ -14,8 +18,8 @@ from oddsmith.report.grids import (
     MOST_LINES,
     Grid,
     Sheet,
+    as_text_grid,
     grid_of,
-    in_words,
     notes_on_the_view,
     odds_grid,
     sheets_of,
@@ -28,7 +32,9 @@ from oddsmith.source import display_width, printable
 _NO_ROWS = "(no rows)"
 _GAP = 2
 _LONGEST_BAR = 50
+"""The most columns in a bar. Longer bars show finer differences, but are harder to scan."""
 _MOST_PANELS = 3
+"""The most panels before many rows are binned instead. More keep detail, but are longer."""
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _ASCII = str.maketrans({"≈": "~", "≤": "<=", "≥": ">=", "±": "+/-", "…": "...", "×": "x"})
 _BOLD, _DIM, _CYAN = "1", "2", "36"
@@ -43,10 +49,13 @@ def render_text(tables: Tables, style: Style, advice: Sequence[Sheet] = ()) -> s
 
 
 class _Page:
+    """Turns sheets into lines of text in one style."""
+
     def __init__(self, style: Style) -> None:
         self.style = style
 
     def safe(self, text: str) -> str:
+        """Returns the text without control characters, and with ASCII signs if the style asks."""
         spend(len(text))
         text = printable(text)
         return text.translate(_ASCII) if self.style.ascii_only else text
@@ -71,7 +80,7 @@ class _Page:
             return [_NO_ROWS]
         if isinstance(sheet.content, Section):
             return self._section(sheet.content)
-        cells, notes = in_words(sheet.content, self.style)
+        cells, notes = as_text_grid(sheet.content, self.style)
         lines = _side_by_side([["", *map(self.safe, line)] for line in cells], 1 + sheet.words)
         return lines + self.wrapped(notes, _DIM)
 
@@ -80,12 +89,12 @@ class _Page:
             rows, view = section.rows, section.table.view
             remarks = notes_on_the_view(rows, view) + ([section.remark] if section.remark else [])
             return self._odds(rows, view) + self.wrapped(remarks, _DIM)
-        found = grid_of(section, self.style)
-        if section.kind is Kind.VALUES and len(found.lines) == 2 == len(found.lines[0]):
-            value = ": ".join(in_words(found, self.style).lines[1])
-            return self.wrapped([value], _BOLD) + self.wrapped(found.notes, _DIM)
+        grid = grid_of(section, self.style)
+        if section.kind is Kind.VALUES and len(grid.lines) == 2 and len(grid.lines[0]) == 2:
+            value = ": ".join(as_text_grid(grid, self.style).lines[1])
+            return self.wrapped([value], _BOLD) + self.wrapped(grid.notes, _DIM)
         label = self.wrapped([section.rows[0].label], _BOLD) if section.kind is Kind.PAIRS else []
-        return label + self._panels(self._cleaned(found)) + self.wrapped(found.notes, _DIM)
+        return label + self._panels(self._cleaned(grid)) + self.wrapped(grid.notes, _DIM)
 
     def _odds(self, rows: Rows, view: str) -> list[str]:
         view, style = shown_view(rows, view), self.style
@@ -95,10 +104,11 @@ class _Page:
             return self.wrapped([answer], _BOLD) + self.wrapped(caveats(rows, style), _DIM)
         if is_alone and view != "summary":
             return self._bars(rows, view)
-        found = self._fitted(rows, view)
-        return self._panels(found) + self.wrapped(found.notes, _DIM)
+        grid = self._fitted(rows, view)
+        return self._panels(grid) + self.wrapped(grid.notes, _DIM)
 
     def _bars(self, rows: Rows, view: str) -> list[str]:
+        """Returns the lines of a bar chart for a single row."""
         odds, style = rows[0].distribution, self.style
         bands, notes = banded(rows, view, *style.folding(MOST_LINES), BINS)
         weights = weights_in(bands, odds, view)
@@ -117,7 +127,10 @@ class _Page:
         return lines + self.wrapped(notes + caveats(rows, style), _DIM)
 
     def _fitted(self, rows: Rows, view: str) -> Grid[str]:
-        """Outcomes across if they fit; else down; else across in a few panels; else binned."""
+        """Returns the grid in the layout that best fits the width.
+
+        The preference is for outcomes across, then outcomes down, then a few panels, and then bins.
+        """
         across = self._cleaned(odds_grid(rows, view, self.style))
         if view in ("chance", "summary") or len(self._cuts(across)) == 1:
             return across
@@ -125,20 +138,23 @@ class _Page:
         if len(self._cuts(down)) == 1:
             return down
         if self.style.exact or len(self._cuts(across)) <= _MOST_PANELS or len(rows) <= 12:
-            return min(across, down, key=lambda found: len(self._cuts(found)) * len(found.lines))
+            return min(across, down, key=lambda grid: len(self._cuts(grid)) * len(grid.lines))
         for bins in range(min(len(shown_order(rows)), self.style.width // 8), 3, -1):
             across = self._cleaned(odds_grid(rows, view, self.style, bins, bins))
             if len(self._cuts(across)) == 1:
                 break
         return across
 
-    def _cleaned(self, found: Grid[Cell]) -> Grid[str]:
-        lines = [[self.safe(cell) for cell in cells] for cells in in_words(found, self.style).lines]
+    def _cleaned(self, grid: Grid[Cell]) -> Grid[str]:
+        """Returns the grid as safe text, with long labels shortened if they remain distinct."""
+        lines = [
+            [self.safe(cell) for cell in cells] for cells in as_text_grid(grid, self.style).lines
+        ]
         room = self.style.width - min(sum(_widths(lines)[1:]), self.style.width // 2)
         short = [self._shortened(cells[0], room) for cells in lines]
         if len(set(short)) == len({cells[0] for cells in lines}):
             lines = [[label, *cells[1:]] for label, cells in zip(short, lines, strict=True)]
-        return Grid(lines, found.notes)
+        return Grid(lines, grid.notes)
 
     def _shortened(self, label: str, room: int) -> str:
         if display_width(label) <= room:
@@ -146,9 +162,9 @@ class _Page:
         half = max((room - 3) * len(label) // (2 * display_width(label)), 1)
         return label[:half] + self.safe("…") + label[-half:]
 
-    def _cuts(self, found: Grid[str]) -> list[list[int]]:
-        """The columns of each panel that the grid needs at this width."""
-        widths = _widths(found.lines)
+    def _cuts(self, grid: Grid[str]) -> list[list[int]]:
+        """Returns the column indexes of each panel that the grid needs at this width."""
+        widths = _widths(grid.lines)
         panels: list[list[int]] = [[]]
         used = widths[0] - _GAP
         for column in range(1, len(widths)):
@@ -159,10 +175,10 @@ class _Page:
             used += widths[column]
         return panels
 
-    def _panels(self, found: Grid[str]) -> list[str]:
+    def _panels(self, grid: Grid[str]) -> list[str]:
         lines: list[str] = []
-        for panel in self._cuts(found):
-            texts = _side_by_side([[line[i] for i in [0, *panel]] for line in found.lines], 1)
+        for panel in self._cuts(grid):
+            texts = _side_by_side([[line[i] for i in [0, *panel]] for line in grid.lines], 1)
             if lines:
                 lines.append("")
             lines += [self.paint(texts[0], _BOLD), *texts[1:]]

@@ -1,4 +1,7 @@
-"""The tables as they are shown, with plain numbers and nothing folded, to paste into a sheet."""
+"""Writes tables as tab-separated values to paste into a spreadsheet.
+
+The layout is that of the other tables, but the numbers are plain and no outcome is folded.
+"""
 
 from __future__ import annotations
 
