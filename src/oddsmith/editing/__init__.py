@@ -1,4 +1,12 @@
-"""What an editor needs to know of a text. Places are offsets into the text as it was given."""
+"""The services that an editor, such as the playground, needs for a text that is being typed.
+
+Read `diagnostics.py` first, which turns errors into messages with edits that fix them. `outline.py`
+finds the names and parameters in a text that may not parse, and `vocabulary.py` lists the keywords
+and built-in functions for completion.
+
+All offsets count characters of the text as the editor has it, before any normalisation. A notation,
+or dialect, is the syntax of one dice tool, such as oddsmith or AnyDice.
+"""
 
 from oddsmith.editing.diagnostics import Diagnostic, Fix, diagnostic
 from oddsmith.editing.outline import Parameter, names_at, parameters

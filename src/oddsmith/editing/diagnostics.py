@@ -1,4 +1,4 @@
-"""Errors and notices as an editor shows them: with their places, and their fixes as edits."""
+"""Converts errors and notices for an editor, with offsets into its text and fixes as edits."""
 
 from __future__ import annotations
 
@@ -17,11 +17,16 @@ from oddsmith.notices import Notice
 from oddsmith.source import Source, Span, as_read
 
 _FOR_A_PROGRAMMER = re.compile(r"--[a-z]{3}|Limits\(|oddsmith\.")
+"""Matches a hint that mentions a command-line option or Python, which an editor cannot use."""
 _LONGEST_FOREIGN_TEXT = 20_000
+"""The longest text that is tried in other notations. Trying more would delay the diagnostic."""
 
 
 class Fix(NamedTuple):
-    """Put `text` from `start` up to `end`. The `reading` is how its lines then look."""
+    """An edit that replaces the offsets from `start` up to `end` with `text`.
+
+    `title` says what the edit achieves, and `reading` shows the affected lines after it.
+    """
 
     title: str
     reading: str
@@ -31,18 +36,20 @@ class Fix(NamedTuple):
 
 
 class Diagnostic(NamedTuple):
+    """An error or a notice, in the form that an editor shows."""
+
     message: str
     place: tuple[int, int] | None
-    """None if it is about the whole text, or about a file that the text uses."""
+    """The start and end offsets, or None if the problem is in the whole text or in a used file."""
     advice: tuple[str, ...]
-    """The sentences of its hint that are no fixes, and that do not need the command or Python."""
+    """The lines of the hint, except for fixes and for advice about the command or Python."""
     fixes: tuple[Fix, ...]
     notations: tuple[str, ...]
-    """The other notations in which the text can be read, if it cannot in its own."""
+    """The other notations in which the text is valid, if it could not be read in its own."""
 
 
 def diagnostic(problem: OddsmithError | Notice, text: str, dialect: str = "oddsmith") -> Diagnostic:
-    """`text` is the one that was read, in that `dialect`."""
+    """Returns the diagnostic for a `problem` that arose from reading `text` in this `dialect`."""
     span, message = problem.span, problem.message
     if span and span.source.name:
         message = f"in {span.source.name}, line {span.line}: {message}"
@@ -67,11 +74,15 @@ def _offsets(text: str, span: Span) -> tuple[int, int]:
     return _offset(text, span.start), _offset(text, span.end)
 
 
-def _offset(text: str, place: int) -> int:
-    """Reading drops a byte order mark, and joins line ends and accents."""
+def _offset(text: str, offset: int) -> int:
+    """Converts an offset in the normalised source to an offset in the original text.
+
+    They can differ, because reading drops a byte order mark, turns CRLF into LF, and composes
+    accents.
+    """
     if text.isascii() and "\r" not in text:
-        return min(place, len(text))
-    beyond = bisect_left(range(len(text) + 1), place + 1, key=lambda end: len(as_read(text[:end])))
+        return min(offset, len(text))
+    beyond = bisect_left(range(len(text) + 1), offset + 1, key=lambda end: len(as_read(text[:end])))
     return beyond - 1
 
 
@@ -83,7 +94,11 @@ def _notations(text: str, own: str) -> Iterator[str]:
 
 
 def _is_written_in(text: str, dialect: str) -> bool:
-    """A roller would take a slip of ours for a comment, so that alone is no sign of it."""
+    """Whether the text is plausibly in this dialect. A text that is not may also raise an error.
+
+    A chat roller treats whatever it cannot parse as a comment, so it would accept most mistyped
+    oddsmith programs. Its lines must therefore pass the stricter test of `guessed` as well.
+    """
     program = read(text, None, dialect)
     if dialect in TOOLS and not re.search(r"\[\[.*d\d", text, re.IGNORECASE):
         for line in text.splitlines():

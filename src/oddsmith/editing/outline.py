@@ -22,6 +22,7 @@ from oddsmith.syntax.words import CLOSERS, CLOSING, Words
 
 _PLAIN_VALUE = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?|true|false", re.IGNORECASE)
 _LONGEST_HELP = 100
+"""The most characters of help for a name. More would crowd an editor's list of completions."""
 
 
 class Parameter(NamedTuple):
@@ -36,7 +37,7 @@ class Parameter(NamedTuple):
 
 @dataclass
 class _Part:
-    """One word of a statement. An opening bracket holds the statements up to its closing one."""
+    """A word of a statement. An opening bracket holds the statements up to its closing one."""
 
     type: str
     span: Span

@@ -1,4 +1,4 @@
-"""The language's own words, each with how it is written and a line of help."""
+"""Lists the keywords and built-in functions, with their syntax and help, for completion."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from oddsmith.syntax.words import KEYWORDS
 
 
 class Word(NamedTuple):
+    """A completion that an editor can offer, with how it is written and a line of help."""
+
     text: str
     kind: str
     """`keyword`, `function` or `value`"""
@@ -37,7 +39,10 @@ _FORMS = (
 
 
 def vocabulary() -> list[Word]:
-    """A keyword that only goes on from another has no help of its own."""
+    """Returns every keyword and built-in function.
+
+    A keyword that only continues another's form, such as `then`, has no help of its own.
+    """
     forms = {re.findall("[a-z]+", form)[0]: (form, help) for form, help in _FORMS}
     return [Word(word, "keyword", *forms.get(word, ())) for word in KEYWORDS] + [
         Word(name, "function", entry.signature, entry.help) for name, entry in FUNCTIONS.items()
