@@ -1,4 +1,4 @@
-"""What has been entered in AnyDice's notation, which has variables and functions of its own."""
+"""Remembers the REPL's lines in AnyDice's notation, which has its own variables and functions."""
 
 from __future__ import annotations
 
@@ -11,21 +11,27 @@ from oddsmith.syntax import nodes as n
 
 _LISTS = str.maketrans("[]", "{}")
 _MAY_DEFINE = re.compile(r":|\b(loop|set)\b")
+"""Matches each line that could affect a later one, and so must be run again before it."""
 
 
 @dataclass(frozen=True)
 class AnyDiceLines:
+    """The AnyDice lines of a session. Like a `Workbook`, this is immutable."""
+
     entries: tuple[n.Statement, ...] = ()
 
     def read(self, text: str) -> tuple[AnyDiceLines, n.Program]:
-        """A line that starts with `else` goes on from the last, and takes its place."""
+        """Parses a line, and returns the lines that come before it and its program.
+
+        A line that starts with `else` continues the previous line, so the two are parsed as one.
+        """
         if self.entries and re.match(r"\s*else\b", text):
             whole = f"{self.entries[-1].span.text}\n{text}"
             return AnyDiceLines(self.entries[:-1]), read(whole, None, "anydice")
         return self, read(text, None, "anydice")
 
     def script(self, program: n.Program) -> Script:
-        """The program, after the earlier lines that it may depend on."""
+        """Returns a script of the program, preceded by the earlier lines that it may depend on."""
         earlier = [entry for entry in self.entries if _MAY_DEFINE.search(entry.span.text)]
         return Script(n.Program(program.span, (*definitions(earlier), *program.statements)))
 
@@ -33,8 +39,12 @@ class AnyDiceLines:
         return AnyDiceLines((*self.entries, *program.statements))
 
     def text(self, settings: dict[str, str]) -> str:
-        """A setting takes the place of the first assignment to its name, as it did when typed."""
-        from oddsmith.dialects.anydice.syntax import parse_anydice  # start-up time counts
+        """Returns the lines as the text of a file.
+
+        Each setting is written at the top and replaces the first assignment to its name, as it did
+        in the session.
+        """
+        from oddsmith.dialects.anydice.syntax import parse_anydice  # late, for a faster start
 
         waiting = {name.upper(): value.translate(_LISTS) for name, value in settings.items()}
         lines = [f"{name}: {value}" for name, value in waiting.items()]
@@ -52,7 +62,7 @@ class AnyDiceLines:
 
 
 def variables_in(script: Script) -> set[str]:
-    """In lower case, as the names of parameters are."""
+    """Returns the script's AnyDice variables, in lower case like the names of parameters."""
     from oddsmith.dialects.anydice.syntax import parse_anydice, variables_of
 
     trees = [parse_anydice(s.span) for s in script.program.statements if isinstance(s, n.AnyDice)]

@@ -1,4 +1,4 @@
-"""The command line, read into options."""
+"""Parses the command line into options, and refuses options that cannot be combined."""
 
 from __future__ import annotations
 
@@ -22,7 +22,9 @@ VIEW_NAMES = ("exactly", "at-least", "at-most", "summary")
 ENDINGS = {".txt": "text", ".md": "markdown", ".htm": "html"} | {
     f".{name}": name for name in FORMATS
 }
+"""The output format for each file extension."""
 _MOST_JOBS = 1_024
+"""The most worker processes, so that a mistyped `--jobs` cannot start an unbounded number."""
 _STARTS_WITH_MINUS = re.compile(r"-(?:[\d( \[]|d[\d%f({])", re.IGNORECASE)
 _EXAMPLES = """\
 examples:
@@ -42,7 +44,9 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"oddsmith: {printable(message)}\nFor the options, run: oddsmith --help\n")
 
 
-def _whole(least: int, most: int | None = None) -> Callable[[str], int]:
+def _whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
+    """Returns an argparse type for a whole number from `least` to `most`."""
+
     def read(text: str) -> int:
         if not re.fullmatch(r"\d{1,30}", text) or not least <= int(text) <= (most or int(text)):
             span = f"from {least} " + (f"to {most}" if most else "up")
@@ -59,7 +63,7 @@ def _positive(text: str) -> Fraction:
 
 
 class Effort(NamedTuple):
-    """What a simulation is given: one or the other."""
+    """The size of a simulation: either a number of trials or a number of seconds."""
 
     trials: int | None
     seconds: float | None
@@ -69,6 +73,7 @@ class Effort(NamedTuple):
 
 
 def effort_in(text: str) -> Effort:
+    """Parses the argument of `--simulate`, such as `1000` or `10s`."""
     if re.fullmatch(r"0*[1-9]\d{0,29}", text):
         return Effort(int(text), None)
     if (time := re.fullmatch(r"((?:\d{0,9}\.)?\d{1,9}) ?s", text.lower())) and float(time[1]):
@@ -79,6 +84,7 @@ def effort_in(text: str) -> Effort:
 
 
 def limits_for(options: argparse.Namespace, effort: Effort | None) -> Limits:
+    """Returns the default limits for this effort, overridden by any that the options set."""
     limits = dict(options.limit, seconds=options.timeout, tolerance=options.tolerance)
     usual = usual_limits(effort.seconds if effort else None)
     return replace(usual, **{name: value for name, value in limits.items() if value})
@@ -96,10 +102,11 @@ def _limit(text: str) -> tuple[str, int]:
     known = [limit.name for limit in fields(Limits) if limit.name not in ("seconds", "tolerance")]
     if name not in known:
         raise argparse.ArgumentTypeError(f"the limits are {', '.join(known)}")
-    return name, _whole(1)(value)
+    return name, _whole_number(1)(value)
 
 
 def _parser() -> _Parser:
+    """Returns the parser for all the options. A default is shown in parentheses in its help."""
     parser = _Parser(
         prog="oddsmith",
         usage="oddsmith [FILE.dice | -] [MECHANIC ...] [options]",
@@ -131,7 +138,13 @@ def _parser() -> _Parser:
     add("--view", choices=VIEW_NAMES, help="which probabilities to show")
     add("--by", metavar="NAME", help="put this `for` name's values across the columns")
     add("--exact", action="store_true", help="show fractions, not percentages")
-    add("--digits", type=_whole(0, MOST_DIGITS), default=2, metavar="N", help="decimal places (2)")
+    add(
+        "--digits",
+        type=_whole_number(0, MOST_DIGITS),
+        default=2,
+        metavar="N",
+        help="decimal places (2)",
+    )
     add("--format", choices=list(FORMATS), help="the output format (text)")
     add(
         "-o",
@@ -140,11 +153,23 @@ def _parser() -> _Parser:
         metavar="FILE",
         help="write to a file; its ending picks the format",
     )
-    add("--roll", type=_whole(1), nargs="?", const=1, metavar="N", help="roll real dice, N times")
+    add(
+        "--roll",
+        type=_whole_number(1),
+        nargs="?",
+        const=1,
+        metavar="N",
+        help="roll real dice, N times",
+    )
     add(
         "--simulate", type=effort_in, metavar="N", help="estimate from N trials, or for a time: 10s"
     )
-    add("--jobs", type=_whole(1, _MOST_JOBS), metavar="N", help="spread the work over N processes")
+    add(
+        "--jobs",
+        type=_whole_number(1, _MOST_JOBS),
+        metavar="N",
+        help="spread the work over N processes",
+    )
     add("--seed", type=int, metavar="N", help="repeat a roll or a simulation")
     add("--explain", action="store_true", help="say which technique answered each part")
     add("--blocks", action="store_true", help="explain, and list each compiled loop and game")
@@ -167,7 +192,10 @@ def _parser() -> _Parser:
 
 
 def _unambiguous(arguments: Sequence[str]) -> list[str]:
-    """Keep argparse from taking `-d6` for an option, or `4d6` for the N of `--roll`."""
+    """Returns the arguments, adjusted so that argparse does not misread a mechanic.
+
+    Otherwise it would take `-d6` for an option, and the `4d6` of `--roll 4d6` for a count.
+    """
     words = []
     for previous, word in zip(["", *arguments], arguments, strict=False):
         if previous == "--roll" and not re.fullmatch(r"-?\d+", word):
@@ -177,6 +205,7 @@ def _unambiguous(arguments: Sequence[str]) -> list[str]:
 
 
 def read_arguments(arguments: Sequence[str]) -> argparse.Namespace:
+    """Returns the options, with implied ones filled in. A usage error exits with status 2."""
     parser = _parser()
     options = parser.parse_intermixed_args(_unambiguous(arguments))
     if options.output and not options.format:

@@ -1,4 +1,6 @@
-"""The `oddsmith` command."""
+"""The entry point of the `oddsmith` command, which runs its inputs once, or watches, or opens the
+REPL.
+"""
 
 from __future__ import annotations
 
@@ -10,13 +12,13 @@ from time import strftime
 
 from oddsmith.cli.arguments import read_arguments
 from oddsmith.cli.files import encoded, files_among, refuse_to_overwrite, write_whole
-from oddsmith.cli.inputs import read_input, together
+from oddsmith.cli.inputs import combined_script, read_input
 from oddsmith.cli.settings import results_of
 from oddsmith.cli.terminal import (
     Screen,
-    complain,
     prepare_streams,
-    remark,
+    print_error,
+    print_notices,
     showing_progress,
     text_options,
 )
@@ -31,6 +33,7 @@ _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command and returns its exit status. `arguments` defaults to `sys.argv[1:]`."""
     prepare_streams()
     try:
         options = read_arguments(sys.argv[1:] if arguments is None else arguments)
@@ -39,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status = _run(options)
         print(end="", flush=True)
     except OddsmithError as error:
-        complain(error)
+        print_error(error)
         return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -48,16 +51,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return 0
-        complain(error.strerror)
+        print_error(error.strerror)
         return 1
     return status
 
 
 def _run(options: Namespace) -> int:
+    """Starts the mode that the options select, and returns the exit status."""
     files = files_among(options.inputs)
     mechanics = [argument for argument in options.inputs if argument not in files]
     if options.interactive:
-        from oddsmith.cli.prompt import run_repl  # only the REPL pays for readline
+        from oddsmith.cli.prompt import run_repl  # imported late, for a faster start
 
         return run_repl(options, files, mechanics)
     if not options.watch:
@@ -75,24 +79,25 @@ def _run(options: Namespace) -> int:
 
 
 def _answer(options: Namespace, files: list[str], mechanics: list[str], reader: Reader) -> None:
+    """Runs the inputs once, and writes the results to standard output or to the `-o` file."""
     with within(options.limits):
         programs = [read_input(path, reader, options.dialect) for path in files]
     with showing_progress(), within(options.limits), noticing() as notices:
-        script = together(files, programs, mechanics, reader, options.dialect)
+        script = combined_script(files, programs, mechanics, reader, options.dialect)
         if options.output:
             inputs = [0 if path == "-" else path for path in [*files, *reader.read]]
             refuse_to_overwrite(options.output, inputs)
         text, aside, _, _ = results_of(
             script, options, Screen() if options.output else text_options()
         )
-    remark(() if options.quiet else notices)
+    print_notices(() if options.quiet else notices)
     if options.output:
         write_whole(options.output, as_a_file(text, options.format))
     elif options.format == "text":
         sys.stdout.write(text)
     else:
         sys.stdout.buffer.write(encoded(text))
-    # What is said beside the results must not spoil a format that a program reads.
+    # An aside must not corrupt output that another program will parse.
     stream = sys.stdout if options.format == "text" or options.output else sys.stderr
     print(end="", flush=True)
     print(aside, end="", file=stream, flush=True)

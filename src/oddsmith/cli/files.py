@@ -1,4 +1,4 @@
-"""Which inputs are files, and writing a file whole or not at all."""
+"""Tells file names from mechanics on the command line, and writes output files atomically."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ _PATH_LIKE = re.compile(r"[^\n\"']*\.dice|[\w~./\\ -]*[^\W\d]\.[^\W\d]\w*", re.I
 
 
 def files_among(arguments: Iterable[str]) -> list[str]:
+    """Returns the arguments that name files. The others are mechanics."""
     files: list[str] = []
     for argument in arguments:
         files += [argument] if _names_a_file(argument, after_a_file=bool(files)) else []
@@ -25,7 +26,10 @@ def files_among(arguments: Iterable[str]) -> list[str]:
 
 
 def _names_a_file(argument: str, *, after_a_file: bool) -> bool:
-    """A file that is called `d6` does not hide the die, and after a file `r.hits` is a field."""
+    """Whether an argument is a file's name, judging by its form and by whether the file exists.
+
+    `d6` is a die even if a file has that name. After a file, `r.hits` is a field of its `r`.
+    """
     path_like = bool(_PATH_LIKE.fullmatch(argument[-300:])) and "#" not in argument
     exists = os.path.exists(argument)
     if argument == "-" or (path_like and (exists or not after_a_file or _ENDING.search(argument))):
@@ -44,7 +48,7 @@ def encoded(text: str) -> bytes:
 
 
 def refuse_to_overwrite(target: Path, inputs: Iterable[str | int]) -> None:
-    """An input is a path or a file descriptor."""
+    """Raises an error if the target is one of the inputs, which are paths or file descriptors."""
     if os.path.isfile(target):
         for source in inputs:
             if os.path.exists(source) and os.path.samestat(os.stat(source), target.stat()):
@@ -52,13 +56,17 @@ def refuse_to_overwrite(target: Path, inputs: Iterable[str | int]) -> None:
 
 
 def _is_a_stream(target: Path) -> bool:
-    """A device or a pipe cannot be replaced, and the file behind /dev/stdout must not be."""
+    """Whether the target must be appended to, rather than replaced.
+
+    A device or a pipe cannot be replaced, and the file behind /dev/stdout must not be.
+    """
     folder = os.path.realpath(target.parent)
     descriptor = folder == "/dev" or re.fullmatch(r"/dev/fd|/proc/.*/fd", folder)
     return bool(descriptor) or (os.path.exists(target) and not os.path.isfile(target))
 
 
 def write_whole(target: Path, text: str) -> None:
+    """Writes the text through a temporary file, so that a failure leaves the old file intact."""
     data = encoded(text)
     try:
         if _is_a_stream(target):

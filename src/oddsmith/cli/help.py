@@ -1,4 +1,7 @@
-"""The REPL's help. Each line that starts with two spaces is an example, up to its `#`."""
+"""The pages of the REPL's `:help`.
+
+Each line that starts with two spaces is an example, and a test runs it.
+"""
 
 from textwrap import fill
 

@@ -1,4 +1,4 @@
-"""The command's files and mechanics, as one script."""
+"""Reads the command's files and mechanics, and joins them into one script."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ _STANDARD_INPUT = "standard input"
 
 
 def read_input(path: str, reader: Reader, dialect: str | None = None) -> n.Program:
+    """Returns the program in a file, or in standard input if the path is `-`."""
     if path != "-":
         return read(reader.text(path), path, dialect)
     if sys.stdin is None:
@@ -23,14 +24,17 @@ def read_input(path: str, reader: Reader, dialect: str | None = None) -> n.Progr
     return read(read_text(sys.stdin.buffer, _STANDARD_INPUT), _STANDARD_INPUT, dialect)
 
 
-def together(
+def combined_script(
     files: list[str],
     programs: list[n.Program],
     mechanics: list[str],
     reader: Reader,
     dialect: str | None,
 ) -> Script:
-    """Files are read one after another; mechanics, if there are any, replace their outputs."""
+    """Returns one script of the files' `programs` in order, followed by the mechanics.
+
+    Each file starts a new table. If there are mechanics, the files supply only their definitions.
+    """
     statements: list[n.Statement] = []
     for path, program in zip(files, programs, strict=True):
         statements += [n.TableStart(program.span, None, "exactly")] if statements else []

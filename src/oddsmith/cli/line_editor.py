@@ -1,4 +1,4 @@
-"""Line editing, history and completion, where Python has readline."""
+"""Gives the REPL line editing, history and completion, if Python has readline."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def history_file() -> Path:
 
 
 def completions(line: str, word: str, known: Iterable[str]) -> list[str]:
-    """What could replace `word`, with which `line` ends."""
+    """Returns the completions of `word`, which ends `line`: file names, or else `known` words."""
     if found := re.match(r"\s*:(?:load|save)\s+(.*)", line):
         typed = os.path.expanduser(found[1])
         paths = [
@@ -30,7 +30,10 @@ def completions(line: str, word: str, known: Iterable[str]) -> list[str]:
 
 @contextmanager
 def line_editing(known: Callable[[], Iterable[str]]) -> Iterator[Callable[[], None]]:
-    """Gives a function that saves the history. A terminal can close after any line."""
+    """Sets up readline, and yields a function that saves the history.
+
+    Call that function after every line, because the terminal can be closed at any time.
+    """
     try:
         import readline
     except ImportError:

@@ -1,4 +1,4 @@
-"""The `%%dice` cell of a Jupyter notebook."""
+"""The `%%dice` cell magic for Jupyter, which takes the command's options and shows HTML."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from html import escape
 
 from oddsmith.cli.arguments import read_arguments
 from oddsmith.cli.files import write_whole
-from oddsmith.cli.settings import results_of, shown_as
-from oddsmith.cli.terminal import Screen, complain, remark
+from oddsmith.cli.settings import render_options, results_of
+from oddsmith.cli.terminal import Screen, print_error, print_notices
 from oddsmith.errors import OddsmithError
 from oddsmith.limits import within
 from oddsmith.notices import noticing
@@ -19,7 +19,7 @@ from oddsmith.script import Script, script_of
 
 
 class Shown:
-    """A notebook shows the page, and a terminal the text."""
+    """The result of a cell. A notebook displays its HTML `page`, and a terminal its `text`."""
 
     def __init__(self, text: str, page: str | None = None) -> None:
         self._text, self._page = text, page
@@ -33,13 +33,13 @@ class Shown:
 
 def dice(line: str, cell: str) -> Shown | None:
     """Shows the odds of the cell's outputs. The first line takes options, as the command does."""
-    with suppress(SystemExit):  # the options' fault has been reported
+    with suppress(SystemExit):  # argparse has already printed the error
         try:
             options = _options_in(line)
             with within(options.limits):
                 return _shown(script_of(cell, dialect=options.dialect), options)
         except OddsmithError as error:
-            complain(error)
+            print_error(error)
     return None
 
 
@@ -59,15 +59,16 @@ def _options_in(line: str) -> Namespace:
 
 
 def _shown(script: Script, options: Namespace) -> Shown:
+    """Runs the script, and returns what the cell should display."""
     with noticing() as notices:
         text, aside, report, strategy = results_of(script, options, Screen())
-    remark(() if options.quiet else notices)
+    print_notices(() if options.quiet else notices)
     if options.output:
         write_whole(options.output, as_a_file(text, options.format))
         return Shown(f"Saved {options.output}.\n{aside}")
     page = text if options.format == "svg" else None
     if report and (options.format == "html" or not options.format_is_given):
-        page = report.fragment(**shown_as(options, report))
+        page = report.fragment(**render_options(options, report))
         page += strategy.fragment(exact=options.exact, digits=options.digits) if strategy else ""
     return Shown(text + aside, page and page + (f"<pre>{escape(aside)}</pre>" if aside else ""))
 

@@ -1,4 +1,4 @@
-"""Reads lines for the REPL, typed or piped, until there are no more."""
+"""The REPL's input loop, which reads typed or piped lines and passes them to `Repl`."""
 
 from __future__ import annotations
 
@@ -11,13 +11,16 @@ from functools import partial
 
 from oddsmith.cli.line_editor import line_editing
 from oddsmith.cli.repl import Repl
-from oddsmith.cli.terminal import complain
+from oddsmith.cli.terminal import print_error
 from oddsmith.errors import OddsmithError, ParseError
 from oddsmith.version import VERSION
 
 
 def run_repl(options: Namespace, files: list[str], mechanics: list[str]) -> int:
-    """Piped input is read as lines typed; its exit status says whether any of them failed."""
+    """Loads the files, runs the mechanics, and then reads lines. Returns the exit status.
+
+    Piped input is treated like typed lines, except that any error makes the status 1.
+    """
     if sys.stdin is None:
         raise OddsmithError("standard input is closed")
     repl = Repl(options, typed=(typed := sys.stdin.isatty()))
@@ -27,7 +30,7 @@ def run_repl(options: Namespace, files: list[str], mechanics: list[str]) -> int:
         try:
             start()
         except OddsmithError as error:
-            complain(error)
+            print_error(error)
             failed = True
     if (
         isinstance(sys.stdin, io.TextIOWrapper)
@@ -38,11 +41,15 @@ def run_repl(options: Namespace, files: list[str], mechanics: list[str]) -> int:
     if typed:
         print(f"oddsmith {VERSION}. Type a mechanic such as 4d6kh3, or :help.")
     with line_editing(repl.words) if typed else nullcontext(lambda: None) as save_history:
-        failed |= _converse(repl, save_history, typed=typed)
+        failed |= _read_lines(repl, save_history, typed=typed)
     return int(failed and not typed)
 
 
-def _converse(repl: Repl, save_history: Callable[[], None], *, typed: bool) -> bool:
+def _read_lines(repl: Repl, save_history: Callable[[], None], *, typed: bool) -> bool:
+    """Executes lines until the input ends or the user quits. Returns whether any line failed.
+
+    A line that stops in the middle of a statement is kept, and is joined to the next one.
+    """
     failed = False
     pending: tuple[str, ParseError] | None = None
     while not repl.finished:
@@ -53,7 +60,7 @@ def _converse(repl: Repl, save_history: Callable[[], None], *, typed: bool) -> b
             save_history()
             text = f"{unfinished[0]}\n{line}" if unfinished else line
             if unfinished and line.lstrip().startswith(":"):
-                complain(unfinished[1])
+                print_error(unfinished[1])
                 failed, text = True, line
             repl.obey(text)
         except EOFError:
@@ -61,7 +68,7 @@ def _converse(repl: Repl, save_history: Callable[[], None], *, typed: bool) -> b
                 print()
             if not unfinished:
                 break
-            complain(unfinished[1])
+            print_error(unfinished[1])
             failed = True
         except KeyboardInterrupt:
             if not typed:
@@ -75,6 +82,6 @@ def _converse(repl: Repl, save_history: Callable[[], None], *, typed: bool) -> b
             ):
                 pending = text, error
             else:
-                complain(error)
+                print_error(error)
                 failed = True
     return failed

@@ -1,4 +1,7 @@
-"""The REPL."""
+"""Executes the REPL's lines: mechanics, definitions, and commands such as `:roll`.
+
+`prompt.py` reads the lines, and `workbook.py` remembers the definitions.
+"""
 
 from __future__ import annotations
 
@@ -18,8 +21,8 @@ from oddsmith.cli.help import TOPICS, help_on
 from oddsmith.cli.inputs import read_input
 from oddsmith.cli.saving import Saver
 from oddsmith.cli.session_text import session_text
-from oddsmith.cli.settings import asides, parameters, report_of, shown_as, strategy_in
-from oddsmith.cli.terminal import Screen, remark, showing_progress, text_options
+from oddsmith.cli.settings import asides, parameters, render_options, report_of, strategy_in
+from oddsmith.cli.terminal import Screen, print_notices, showing_progress, text_options
 from oddsmith.cli.workbook import Workbook
 from oddsmith.core.builtins import FUNCTIONS
 from oddsmith.dialects.hints import offering_translations
@@ -41,11 +44,17 @@ _STRATEGY_OPTION = re.compile(r"--(?:all-positions|show[ =]+(?P<names>[\w']+(?: 
 
 
 class Repl:
+    """The state of a REPL session, with a method for each `:command`.
+
+    `typed` says whether the input comes from a terminal, so that the user can be asked questions.
+    """
+
     def __init__(self, options: Namespace, *, typed: bool) -> None:
+        """Starts an empty session, with the options and the `--set` values of the command line."""
         self.options = options
         self.book = Workbook({folded(name): value for name, value in options.set})
         self.shown: frozenset[int] | Script = frozenset()
-        """The statements of the last line that had an output; or all of it, if it was AnyDice's."""
+        """The `id`s of the statements behind the last result, or its whole script if in AnyDice."""
         self.report: Report[Distribution] | None = None
         self.anydice = AnyDiceLines()
         self.random = Random(options.seed)
@@ -54,7 +63,7 @@ class Repl:
         self.finished = False
         with within(options.limits):
             self.params = {folded(name): value for name, value in parameters(options.set).items()}
-        # A short form means the first command that it fits.
+        # The order matters: an abbreviation selects the first command that starts with it.
         self.commands: dict[str, Callable[[str], None]] = {
             ":exact": self.set_exact,
             ":help": self.help,
@@ -68,11 +77,12 @@ class Repl:
             ":digits": self.set_digits,
             ":from": self.set_dialect,
             ":set": self.set_value,
-            ":simulate": self.set_trials,
+            ":simulate": self.set_simulation,
             ":strategy": self.strategy,
         }
 
     def words(self) -> list[str]:
+        """Returns the words to offer for tab completion."""
         return [
             *self.commands,
             *self.book.definitions(),
@@ -84,6 +94,7 @@ class Repl:
         ]
 
     def obey(self, text: str) -> None:
+        """Executes one input, which is either a `:command` or some statements."""
         if text.strip() in ("help", "quit", "exit") and text.strip() not in self.book.definitions():
             text = ":" + text.strip().replace("exit", "quit")
         if not text.lstrip().startswith(":"):
@@ -101,6 +112,7 @@ class Repl:
             return read(text, None, self.options.dialect)
 
     def enter_text(self, text: str) -> None:
+        """Parses some statements in the current notation, and enters them."""
         if self.options.dialect != "anydice":
             self.enter(self._parsed(text))
             return
@@ -116,6 +128,7 @@ class Repl:
     def _followed_by(
         self, program: n.Program, path: str | None = None
     ) -> tuple[Workbook, frozenset[int] | Script]:
+        """Returns the workbook with the program added, and the statements to show."""
         if _is_anydice(program):
             return self.book, self.anydice.script(program)
         with offering_translations():
@@ -125,12 +138,17 @@ class Repl:
         return shown if isinstance(shown, Script) else book.script(shown)
 
     def _params_for(self, script: Script) -> dict[str, object]:
+        """Returns the `--set` values that the script names, since an unused one is an error."""
         named = {node.name for node in script.program.walk() if isinstance(node, n.Name)}
         if self.book.settings and _is_anydice(script.program):
             named = variables_in(script)
         return {name: self.params[name] for name in self.book.settings if name in named}
 
     def enter(self, program: n.Program, path: str | None = None, *, quietly: bool = False) -> None:
+        """Adds a program to the session, and prints its results unless `quietly` is true.
+
+        If the program fails, the session stays as it was. `path` is the program's file, if any.
+        """
         text = ""
         with showing_progress(), within(self.options.limits), noticing() as notices:
             book, shown = self._followed_by(program, path)
@@ -148,7 +166,7 @@ class Repl:
         fresh = [
             x for x in notices if isinstance(shown, Script) or x.span.source is program.span.source
         ]
-        remark(() if self.options.quiet else fresh)
+        print_notices(() if self.options.quiet else fresh)
         print(remarks + text, end="")
 
     def _run(self, script: Script, options: Namespace) -> Report[Distribution]:
@@ -159,17 +177,15 @@ class Repl:
         options.by = options.by if options.by and report.sweeps(options.by) else None
         with showing_progress():
             strategy = strategy_in(format, options, report)
-            return report.render(format, **shown_as(options, report), **screen, strategy=strategy)
+            return report.render(
+                format, **render_options(options, report), **screen, strategy=strategy
+            )
 
     def read(self, path: str, *, quietly: bool) -> None:
+        """Enters the program in a file. A known extension overrides the session's notation."""
         with within(self.options.limits):
-            program = read_input(
-                path,
-                Reader(),
-                None
-                if dialect_of(None, path) != "oddsmith" or path.lower().endswith(".dice")
-                else self.options.dialect,
-            )
+            is_known = dialect_of(None, path) != "oddsmith" or path.lower().endswith(".dice")
+            program = read_input(path, Reader(), None if is_known else self.options.dialect)
         self.enter(program, path, quietly=quietly)
         self.loaded.append(path)
 
@@ -180,6 +196,7 @@ class Repl:
         self.read(str(_path(path, ":load game.dice")), quietly=False)
 
     def save(self, name: str) -> None:
+        """Saves the last result if the extension is an output format, and otherwise the session."""
         path = _path(name, ":save game.dice")
         if not path.name or path.name == "..":
             raise OddsmithError(f"cannot write {path}: it is a folder")
@@ -197,13 +214,14 @@ class Repl:
             print("Not saved.")
 
     def _as_a_file(self, path: Path) -> tuple[str, list[str]]:
-        """The text, and what it leaves out."""
+        """Returns the text of the session for this file, and remarks on what that leaves out."""
         notation = dialect_of(None, str(path))
         is_anydice = notation == "anydice"
         if notation not in ("oddsmith", "anydice"):
             hint = f"Formulas are saved in our notation: :save {path.with_suffix('.dice')}"
             raise OddsmithError(f"a session cannot be saved as {path.suffix}", hint=hint)
-        own, others = [self.book.entries, self.anydice.entries][:: -1 if is_anydice else 1]
+        own = self.anydice.entries if is_anydice else self.book.entries
+        others = self.book.entries if is_anydice else self.anydice.entries
         if not own:
             hint = "AnyDice's text goes in a file that ends in .anydice, and the rest in .dice."
             raise OddsmithError("there is nothing to save yet", hint=hint if others else None)
@@ -243,7 +261,10 @@ class Repl:
         print(*rolls, sep="\n")
 
     def strategy(self, text: str) -> None:
-        """Takes `--all-positions` and `--show NAMES`, and then perhaps a mechanic to enter."""
+        """Prints best play for the last result.
+
+        The text may have `--all-positions` and `--show NAMES`, and then a mechanic to enter first.
+        """
         show, all_positions = self.options.show, self.options.all_positions
         while option := _STRATEGY_OPTION.match(text):
             show, all_positions = option["names"] or show, all_positions or not option["names"]
@@ -293,7 +314,7 @@ class Repl:
         by = name if sweeps or name.lower() not in ("", "off") else None
         self._change(f"Tables go by {by}." if by else "Tables go by outcome.", by=by)
 
-    def set_trials(self, text: str) -> None:
+    def set_simulation(self, text: str) -> None:
         try:
             effort = None if text.lower() in ("", "off") else effort_in(text)
         except ArgumentTypeError:
@@ -308,15 +329,19 @@ class Repl:
             f"Estimating from {effort}." if effort else "Working out exact odds.", **settings
         )
 
-    def _change(self, said: str, **settings: object) -> None:
-        """Show the last result with other settings, which are kept if that works."""
+    def _change(self, message: str, **settings: object) -> None:
+        """Changes some options and shows the last result again, or prints `message` if there is
+        none.
+
+        If the result cannot be shown with the new options, the old ones are restored.
+        """
         before, self.options = self.options, Namespace(**vars(self.options) | settings)
         try:
             text = self.report and self._rendered(self.report, "text", **text_options())
         except OddsmithError:
             self.options = before
             raise
-        print(text or said + "\n", end="")
+        print(text or message + "\n", end="")
 
 
 def _is_anydice(program: n.Program) -> bool:
@@ -324,6 +349,7 @@ def _is_anydice(program: n.Program) -> bool:
 
 
 def _remarks_on_redefining(book: Workbook, added: frozenset[int]) -> str:
+    """Returns a warning for each redefined name whose old meaning other definitions still use."""
     remarks = ""
     for name, old in book.replaced_by(added).items():
         if name != "_" and (users := book.still_using(old, name)):

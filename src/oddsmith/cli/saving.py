@@ -1,4 +1,4 @@
-"""Saves files from the REPL without losing anything that is in them."""
+"""Saves files from the REPL, without overwriting the user's work by accident."""
 
 from __future__ import annotations
 
@@ -13,12 +13,19 @@ from oddsmith.source import printable
 
 
 class Saver:
+    """Remembers what a session has saved, so that it can tell whether a file was edited since."""
+
     def __init__(self, *, may_ask: bool) -> None:
         self._may_ask = may_ask
         self._written: dict[str, bytes] = {}
 
     def save(self, path: Path, text: str, inputs: Iterable[str], *, precious: bool) -> bool:
-        """False if the user would rather not. Where none can be asked, a `precious` file stays."""
+        """Writes the file, and returns False if the user declines to replace an existing one.
+
+        None of the `inputs` is ever overwritten. If the user cannot be asked, an existing file that
+        this session did not write is replaced, unless `precious` is true, which makes that an
+        error.
+        """
         refuse_to_overwrite(path, inputs)
         real = os.path.realpath(path)
         if os.path.isfile(path) and real in self._written:

@@ -1,4 +1,8 @@
-"""Finds the lines that a session accepted, but that would keep its saved file from running."""
+"""Finds the statements that the REPL accepted, but that would stop a saved file from running.
+
+The REPL accepts a definition that reads a field before any record has it, and the heading of a
+search before its rows. `session_text.py` saves those as comments if they were never completed.
+"""
 
 from __future__ import annotations
 
@@ -11,20 +15,18 @@ from oddsmith.syntax import nodes as n
 from oddsmith.syntax.parser import parse_program
 
 Faults = dict[int, tuple[str, str]]
-"""For the `id` of each statement that cannot run: its first line, and what is wrong with it."""
+"""Maps the `id` of each statement that cannot run to its first line and the reason."""
 
 
 def faults_of(versions: Sequence[Workbook]) -> list[Faults]:
-    """The faults of each version of a workbook. The last version is the current one.
-
-    A definition may still be waiting for its records, and a search for its rows.
-    """
+    """Returns the faults of each version of a workbook. The last version is the current one."""
     settings = [parse_program(text) for version in versions for text in version.settings.values()]
     fields = fields_in([*settings, *[own for version in versions for own in version.statements]])
     return [_faults(version, fields) for version in versions]
 
 
 def _faults(book: Workbook, fields: list[str]) -> Faults:
+    """Returns the faults of one version, given the fields that the whole session defines."""
     statements, idle = book.statements, idle_searches(book.entries)
     reasons = dict.fromkeys(idle, "it has no rows to search")
     for statement in statements:

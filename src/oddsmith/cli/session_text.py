@@ -27,7 +27,7 @@ from oddsmith.syntax.parser import parse_program
 
 
 def session_text(book: Workbook) -> tuple[str, list[str]]:
-    """The text of the file, and a remark on each statement that it has only as a comment."""
+    """Returns the text of the file, and a remark on each statement that is saved as a comment."""
     lines: list[str] = []
     remarks: list[str] = []
     written: list[Entry] = []
@@ -70,7 +70,7 @@ def _text(entry: Entry) -> str:
 
 
 def _with_settings_written_in(book: Workbook) -> list[Entry]:
-    """The entries, with each `--set` written at the top and in place of its name's definition."""
+    """Returns the entries, with each `--set` at the top and in place of its name's definition."""
     waiting = {name: parse_program(book.setting_as_text(name)).statements for name in book.settings}
     entries: list[Entry] = [statement for setting in waiting.values() for statement in setting]
     for entry in book.entries:
@@ -95,7 +95,9 @@ def _names(statement: n.Node) -> set[str]:
 def _to_repeat(
     before: Sequence[n.Let | n.Def], now: Sequence[n.Let | n.Def]
 ) -> list[n.Let | n.Def]:
-    """The definitions to write below those `before`, so that each name means what it does `now`."""
+    """Returns the definitions to write below those `before`, so that each name then means what it
+    does `now`.
+    """
 
     def texts(name: str, definitions: Sequence[n.Let | n.Def]) -> list[str]:
         return [own.span.text for own in definitions if name in _defined(own)]
@@ -115,7 +117,10 @@ def _to_repeat(
 
 
 def _hidden_built_in(again: Sequence[n.Node], now: Sequence[n.Let | n.Def]) -> str | None:
-    """A built-in function that one of these calls, and that a definition below it has hidden."""
+    """Returns a built-in that a definition in `again` calls and a later one hides, or None.
+
+    Repeating that definition at the end of the file would make it call the wrong function.
+    """
     defined_above: set[str] = set()
     for own in now:
         calls = {node.function.name for node in own.walk() if isinstance(node, n.Call)}
@@ -129,6 +134,7 @@ def _hidden_built_in(again: Sequence[n.Node], now: Sequence[n.Let | n.Def]) -> s
 def _restated(
     again: Sequence[n.Let | n.Def], now: Sequence[n.Let | n.Def], words: set[str]
 ) -> Iterator[str]:
+    """Yields the text with which to repeat each of the definitions in `again`."""
     for is_a_run, run in groupby(again, lambda definition: isinstance(definition, n.Def)):
         members = list(run)
         yield from (
@@ -139,7 +145,7 @@ def _restated(
 def _repeated_defs(
     run: Sequence[n.Let | n.Def], everything: Sequence[n.Let | n.Def], words: set[str]
 ) -> list[str]:
-    """The text with which to repeat some consecutive `def`s.
+    """Returns the texts with which to repeat some consecutive `def`s.
 
     Such `def`s may call later ones. When they are repeated, a call like that would find the old
     definition above it instead. So those calls go to copies of the `def`s under new names, which
@@ -148,20 +154,20 @@ def _repeated_defs(
     uses = Workbook({}, tuple(everything)).uses(
         excusing=words.difference(*map(_defined, everything))
     )
-    places = {id(name): place for place, own in enumerate(run) for name in n.defined_by(own)}
+    indexes = {id(name): index for index, own in enumerate(run) for name in n.defined_by(own)}
     calls = [
-        [(x, places[id(uses[id(x)])]) for x in own.walk() if id(uses.get(id(x))) in places]
+        [(x, indexes[id(uses[id(x)])]) for x in own.walk() if id(uses.get(id(x))) in indexes]
         for own in run
     ]
-    later = [[call for call in own if call[1] > place] for place, own in enumerate(calls)]
+    later = [[call for call in own if call[1] > index] for index, own in enumerate(calls)]
     if not any(later):
         return [own.span.text for own in run]
     fresh = [_fresh(n.defined_by(own)[0].name, words) for own in run]
 
     def renamed(own: n.Node, chosen: list[tuple[n.Node, int]]) -> str:
         text, start = own.span.text, own.span.start
-        for name, place in sorted(chosen, key=lambda call: -call[0].span.start):
-            text = text[: name.span.start - start] + fresh[place] + text[name.span.end - start :]
+        for name, index in sorted(chosen, key=lambda call: -call[0].span.start):
+            text = text[: name.span.start - start] + fresh[index] + text[name.span.end - start :]
         return text
 
     copies = [renamed(own, [(n.defined_by(own)[0], i), *calls[i]]) for i, own in enumerate(run)]
@@ -169,6 +175,7 @@ def _repeated_defs(
 
 
 def _fresh(name: str, words: set[str]) -> str:
+    """Returns an unused name such as `hit_2`, and adds it to `words`."""
     number = 2
     while f"{name}_{number}" in words:
         number += 1

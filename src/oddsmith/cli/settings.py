@@ -1,4 +1,7 @@
-"""What the options say: the values that `--set` gives, and how a report is to be shown."""
+"""Applies the options to a script: evaluates `--set`, runs it, and renders the report.
+
+The command, the REPL and the notebook share this code.
+"""
 
 from __future__ import annotations
 
@@ -20,13 +23,14 @@ from oddsmith.syntax import nodes as n
 
 
 def parameters(settings: Iterable[tuple[str, str]]) -> dict[str, object]:
-    """The parameters for the library, from their texts, which are written in the language."""
+    """Returns the library's parameters for `--set` values, which are written in the language."""
     return {name: _value(name, text) for name, text in settings}
 
 
 def report_of(
     script: Script, params: Params, options: Namespace, seed: int | None
 ) -> Report[Distribution]:
+    """Returns the report from running the script, with worker processes for `--jobs`."""
     trials, seconds = options.simulate or (None, None)
     workers = None
     if options.jobs:
@@ -48,17 +52,22 @@ def report_of(
             workers.kill_workers()
 
 
-class Shape(TypedDict):
+class RenderOptions(TypedDict):
+    """The arguments that `Report.render` and `Report.fragment` both take from the options."""
+
     view: str | None
     exact: bool
     digits: int
     by: str | None
 
 
-def shown_as(options: Namespace, report: Report[Distribution]) -> Shape:
+def render_options(options: Namespace, report: Report[Distribution]) -> RenderOptions:
+    """Returns the rendering arguments, after checking that `--by` names a `for` of the report."""
     if options.by and not report.sweeps(options.by):
         raise OddsmithError(f"no output has a `for {options.by}`, so there is nothing to go by")
-    return Shape(view=options.view, exact=options.exact, digits=options.digits, by=options.by)
+    return RenderOptions(
+        view=options.view, exact=options.exact, digits=options.digits, by=options.by
+    )
 
 
 def is_a_recipe(program: n.Program) -> bool:
@@ -68,6 +77,7 @@ def is_a_recipe(program: n.Program) -> bool:
 
 
 def _as_a_block(program: n.Program) -> n.Block | None:
+    """Returns the program as a block, or None if it does not end in a plain expression."""
     last = program.statements[-1] if program.statements else None
     if not isinstance(last, n.Output) or last.loops or last.given:
         return None
@@ -76,6 +86,11 @@ def _as_a_block(program: n.Program) -> n.Block | None:
 
 
 def _value(name: str, text: str) -> object:
+    """Returns the parameter for one `--set`: an expression if it rolls dice, or else its result.
+
+    A value that is written with a range keeps its AST too, so that tests can read it as an
+    interval.
+    """
     script = script_of(text, f"--set {name}")
     nodes = list(script.program.walk())
     if len(nodes) == 3 and isinstance(nodes[-1], n.Name):
@@ -91,14 +106,16 @@ def _value(name: str, text: str) -> object:
 
 
 def strategy_in(format: str, options: Namespace, report: Report[Distribution]) -> Strategy | None:
-    """If one is asked for, and the format can hold it."""
+    """Returns the strategy if the options ask for one and the format can hold it, or else None."""
     if not options.strategy or format not in WRITERS:
         return None
     return report.strategy(options.show, all_positions=options.all_positions)
 
 
 def asides(options: Namespace, report: Report[Distribution]) -> str:
-    """What is to be said after the tables."""
+    """Returns the text to follow the tables: a strategy that the format cannot hold, and
+    `--explain`.
+    """
     advice = None if options.format in WRITERS else strategy_in("text", options, report)
     strategy = f"\n{advice}\n" if advice else ""
     return strategy + ("\n" + report.explanation(blocks=options.blocks) if options.explain else "")
@@ -124,5 +141,7 @@ def results_of(script: Script, options: Namespace, screen: Screen) -> Results:
     report = report_of(script, params, options, options.seed)
     report = replace(report, tables=tuple(t for t in report.tables if t.rows or t.title))
     strategy = strategy_in(options.format, options, report)
-    text = report.render(options.format, **shown_as(options, report), **screen, strategy=strategy)
+    text = report.render(
+        options.format, **render_options(options, report), **screen, strategy=strategy
+    )
     return Results(text, asides(options, report), report, strategy)

@@ -1,4 +1,4 @@
-"""Results, errors and progress, as the terminal can show them."""
+"""Adapts output to the terminal, and writes errors, notices and progress to standard error."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _ERASE_LINE = "\r\x1b[K"
 
 
 def prepare_streams() -> None:
-    """So that any text can be written, and an error even if standard error is closed."""
+    """Makes printing safe for any character, and for errors even if standard error is closed."""
     sys.stderr = sys.stderr or io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -26,13 +26,15 @@ def prepare_streams() -> None:
 
 
 class Screen(TypedDict, total=False):
+    """The arguments of `Report.render` that describe a terminal."""
+
     width: int
     colour: bool
     ascii_only: bool
 
 
 def text_options() -> Screen:
-    """The options of `Report.render` that suit standard output."""
+    """Returns the arguments of `Report.render` that suit standard output."""
     return {
         "width": shutil.get_terminal_size().columns,
         "colour": sys.stdout.isatty()
@@ -42,14 +44,14 @@ def text_options() -> Screen:
     }
 
 
-def complain(error: object) -> None:
+def print_error(error: object) -> None:
     print(end="", flush=True)
     print(f"error: {error}", file=sys.stderr, flush=True)
 
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """On a terminal, keep one line of standard error up to date once work has taken a second."""
+    """Shows a progress line on standard error, if that is a terminal, after a second of work."""
     shown = False
 
     def show(seconds: float, activity: str) -> None:
@@ -66,6 +68,6 @@ def showing_progress() -> Iterator[None]:
             print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
 
 
-def remark(notices: Iterable[Notice]) -> None:
+def print_notices(notices: Iterable[Notice]) -> None:
     for notice in notices if sys.stderr else ():
         print(f"notice: {notice}", file=sys.stderr, flush=True)

@@ -1,4 +1,8 @@
-"""What the REPL remembers. A line gives a new workbook, so one that fails changes nothing."""
+"""The REPL's memory: the statements and comments that a session has accepted.
+
+A workbook is immutable. Each line produces a new one, so a line that fails changes nothing. To keep
+a long session fast, a line is run with only the definitions that it can need.
+"""
 
 from __future__ import annotations
 
@@ -24,13 +28,19 @@ Entry = n.Statement | Comment
 
 
 class Change(NamedTuple):
+    """The result of adding a program to a workbook."""
+
     book: Workbook
     shown: frozenset[int]
-    """The `id` of each statement that was added, and of the heading that they go under."""
+    """The `id` of each statement that was added, and of the heading that its outputs go under."""
 
 
 class _Links(NamedTuple):
-    """Of a definition: it is needed for these `names`, and then needs those that it `mentions`."""
+    """The dependencies of a definition.
+
+    The definition is needed if any of its `names` is, and it then needs the names that it
+    `mentions`.
+    """
 
     definition: n.Node
     names: frozenset[str]
@@ -38,6 +48,7 @@ class _Links(NamedTuple):
 
 
 def mentions(statement: n.Node) -> set[str]:
+    """Returns the names that a statement may read, including every word of its label."""
     own = {id(name) for name in n.defined_by(statement)}
     names = {x.name for x in statement.walk() if isinstance(x, n.Name) and id(x) not in own}
     if isinstance(statement, n.TableRanked) and statement.wanted:
@@ -48,7 +59,7 @@ def mentions(statement: n.Node) -> set[str]:
 
 
 def idle_searches(entries: Sequence[Entry]) -> set[int]:
-    """The `id`s of the headings of searches that have no outputs to search."""
+    """Returns the `id`s of the headings of searches that have no outputs to search."""
     parts = [entry for entry in entries if isinstance(entry, n.TableStart | n.Output)]
     return {
         id(part)
@@ -58,38 +69,48 @@ def idle_searches(entries: Sequence[Entry]) -> set[int]:
 
 
 def end_of_outputs(entries: Sequence[Entry], among: Collection[int] | None = None) -> int:
-    """The index after the last output and its comment. `among` has the `id`s of those to count."""
+    """Returns the index after the last output and its trailing comment.
+
+    If `among` is given, only the outputs whose `id`s are in it count.
+    """
     end = 0
     for index, entry in enumerate(entries):
         is_counted = isinstance(entry, n.Output) and (among is None or id(entry) in among)
-        if is_counted or (0 < end == index and isinstance(entry, Comment) and entry.trails):
+        follows_an_output = end > 0 and end == index
+        if is_counted or (follows_an_output and isinstance(entry, Comment) and entry.trails):
             end = index + 1
     return end
 
 
 @dataclass(frozen=True)
 class Workbook:
+    """The entries of a session in order, with what is needed to run them and to save them."""
+
     settings: Mapping[str, str]
-    """The text of each parameter, which takes the place of its first definition."""
+    """The text of each `--set` value, which replaces the first definition of its name."""
     entries: tuple[Entry, ...] = ()
     last: n.Output | None = None
-    """The last mechanic, for as long as it is not yet written down as `def _`."""
-    last_place: int = 0
+    """The last mechanic, until a use of `_` causes it to be added to the entries as `def _`."""
+    last_index: int = 0
+    """The index of the entry after `last`, which is where its `def _` belongs."""
     files: frozenset[str] = frozenset()
     heading: n.TableStart | None = None
-    """That of the table which a saved file would still have open."""
+    """The heading of the table that would still be open at the end of a saved file."""
     heading_has_rows: bool = False
     earlier: tuple[Workbook, ...] = ()
-    """The workbook, up to its last output, before each `:set` that would change an answer."""
+    """A snapshot from before each `:set` that would change an answer, cut after its last output."""
     links: dict[int, _Links] = field(default_factory=dict)
-    """By `id`. It only grows, so all versions of a workbook share it."""
+    """The links of each definition by its `id`. This only grows, so all versions share it."""
 
     @property
     def statements(self) -> list[n.Statement]:
         return [entry for entry in self.entries if not isinstance(entry, Comment)]
 
     def followed_by(self, program: n.Program, path: str | None = None) -> Change:
-        """`path` is the file that the program was read from, if any."""
+        """Returns the workbook with the program added, after checking the program's names.
+
+        `path` is the file that the program was read from, if any.
+        """
         reader, added = Reader(self.files, for_the_repl=True), list[Entry]()
         for entry in with_comments(program):
             if isinstance(entry, n.Use):
@@ -108,19 +129,22 @@ class Workbook:
             elif isinstance(entry, n.Output):
                 book = replace(book, heading_has_rows=True)
             if isinstance(entry, n.Output) and not entry.loops and not entry.given:
-                book = replace(book, last=entry, last_place=len(book.entries))
+                book = replace(book, last=entry, last_index=len(book.entries))
             elif isinstance(entry, n.Node) and "_" in [name.name for name in n.defined_by(entry)]:
                 book = replace(book, last=None)
         shown = frozenset(map(id, [*added, *heading]))
         try:
             book._check(book.script(shown).program)
         except EvaluationError:
-            book.uses()  # its hint can offer any name
+            book.uses()  # fails too, but with a hint that draws on all the names
             raise
         return Change(book, shown - idle_searches(added))
 
     def _ready_for(self, added: list[Entry]) -> tuple[Workbook, list[n.TableStart]]:
-        """Gives the heading to show the new outputs under. If they do not fit, its table ends."""
+        """Returns a workbook to append to, and the heading, if any, for the new outputs.
+
+        If the outputs do not fit the open table, a bare `table` is appended to end it.
+        """
         first = takewhile(lambda entry: not isinstance(entry, n.TableStart), added)
         outputs, heading = [e for e in first if isinstance(e, n.Output)], self.heading
         if not outputs or not heading:
@@ -138,7 +162,10 @@ class Workbook:
         return replace(self, entries=(*self.entries, *ending), heading=None), []
 
     def _link(self, added: Sequence[Entry], beside: frozenset[str] = frozenset()) -> None:
-        """The `def`s of a run may call each other in any order, so each needs them all."""
+        """Records the links of new definitions. `beside` holds the other names of their run.
+
+        Consecutive `def`s may call each other in any order, so each of them needs all the others.
+        """
         statements = [entry for entry in added if isinstance(entry, n.Node)]
         for is_a_run, group in groupby(statements, lambda entry: isinstance(entry, n.Def)):
             members = [entry for entry in group if n.defined_by(entry)]
@@ -149,7 +176,7 @@ class Workbook:
                 self.links[id(entry)] = _Links(entry, own, shared | mentions(entry))
 
     def script(self, shown: frozenset[int]) -> Script:
-        """The statements that are `shown`, with the definitions that they can need."""
+        """Returns a script of the statements in `shown`, and the definitions they can need."""
         kept: list[n.Statement] = []
         wanted, links = set[str](), self.links
         for entry in [e for e in reversed(self.entries) if id(e) in links or id(e) in shown]:
@@ -165,7 +192,7 @@ class Workbook:
         return Script(n.Program(kept[0].span if kept else NOWHERE, tuple(reversed(kept))))
 
     def replaced_by(self, added: frozenset[int]) -> dict[str, n.Node]:
-        """For each name that these entries define anew and others mention, its old definition."""
+        """Returns the old definition of each name that these entries redefine and some mention."""
         new = [link for key in added if (link := self.links.get(key))]
         names = {name.name for link in new for name in n.defined_by(link.definition)}
         if not names:
@@ -187,32 +214,39 @@ class Workbook:
         return with_headroom(lambda: check_names(program, given)[0], lambda: n.nesting(program))
 
     def uses(self, excusing: Collection[str] = ()) -> dict[int, n.Name | None]:
-        """For the `id` of each use of a name, its definition. Other names are an error."""
+        """Maps the `id` of each use of a name to its definition.
+
+        An undefined name is an error, unless it is a setting or is in `excusing`.
+        """
         return self._check(n.Program(NOWHERE, tuple(self.statements)), excusing)
 
     def _with_last_written_down(self) -> Workbook:
-        """Inside `def _`, `_` would mean itself, so the one before goes by another name."""
+        """Returns the workbook with the last mechanic added to the entries as `def _`.
+
+        Inside `def _`, `_` would be a recursive call. So a mechanic that itself uses `_` is first
+        defined under another name, such as `_3`.
+        """
         if self.last is None:
             return self
         text = self.last.expression.span.text
         source = f"def _ = {text}"
         if "_" in mentions(self.last.expression):
-            spare = f"_{self.last_place}"
+            spare = f"_{self.last_index}"
             source = f"def {spare} = {text}\ndef _ = {spare}"
-        place = self.last_place
-        while place < len(self.entries) and getattr(self.entries[place], "trails", False):
-            place += 1
+        index = self.last_index
+        while index < len(self.entries) and getattr(self.entries[index], "trails", False):
+            index += 1
         for statement in (written := parse_program(source).statements):
             self._link([statement])
-        entries = (*self.entries[:place], *written, *self.entries[place:])
+        entries = (*self.entries[:index], *written, *self.entries[index:])
         return replace(self, entries=entries, last=None)
 
     def definitions(self) -> dict[str, n.Statement]:
-        """For each name, the definition that is in force."""
+        """Returns the current definition of each name."""
         return {name.name: s for s in self.statements for name in n.defined_by(s)}
 
     def with_value(self, text: str) -> Workbook:
-        """`NAME = VALUE` in the place of that name's definition."""
+        """Returns the workbook after `:set NAME = VALUE`, which replaces a definition in place."""
         if not (start := re.match(r"(\w+)\s*(\(|=)", text)):
             raise OddsmithError(":set takes NAME = VALUE", hint="For example: :set bonus = 3")
         name, known = folded(start[1]), self.definitions()
@@ -227,11 +261,11 @@ class Workbook:
         new = with_comments(parse_program(f"{'def' if recipe else 'let'} {text}"))
         if sum([isinstance(entry, n.Node) for entry in new]) > 1:
             raise OddsmithError(":set takes one definition")
-        place = next((i for i, entry in enumerate(self.entries) if entry is old), -1)
+        index = next((i for i, entry in enumerate(self.entries) if entry is old), -1)
         stays = old is None or len(n.defined_by(old)) > 1
-        entries = (*self.entries[: place + stays], *new, *self.entries[place + 1 :])
-        moved = len(entries) - len(self.entries) if place < self.last_place else 0
-        book = replace(self, settings=settings, entries=entries, last_place=self.last_place + moved)
+        entries = (*self.entries[: index + stays], *new, *self.entries[index + 1 :])
+        moved = len(entries) - len(self.entries) if index < self.last_index else 0
+        book = replace(self, settings=settings, entries=entries, last_index=self.last_index + moved)
         if self._has_an_answer_that_needs(name):
             answered = replace(
                 self, entries=self.entries[: end_of_outputs(self.entries)], earlier=()
@@ -250,7 +284,7 @@ class Workbook:
         return bool(outputs) and any(name in mentions(statement) for statement in needed)
 
     def still_using(self, old: n.Node, name: str) -> list[str]:
-        """The names in force whose definitions lead to what `old` meant by the name."""
+        """Returns the current names whose definitions depend on the `old` definition of `name`."""
         where, stale = self.uses(), {id(own) for own in n.defined_by(old) if own.name == name}
         for statement in self.statements:
             if statement is not old and any(
@@ -261,30 +295,31 @@ class Workbook:
             own.name
             for user, statement in self.definitions().items()
             for own in n.defined_by(statement)
-            if own.name == user != name and id(own) in stale and not _is_ours(user)
+            if own.name == user != name and id(own) in stale and not _is_generated(user)
         ]
 
     def in_force(self) -> list[str]:
-        """The text of each definition that a name would mean now."""
+        """Returns the text of each current definition, for `:names`."""
         known = self.definitions()
         first = {name.name: s for s in reversed(self.statements) for name in n.defined_by(s)}
         given = [name for name in self.settings if known.get(name) is first.get(name)]
-        hidden = [name for name in known if _is_ours(name) and (name != "_" or self.last)]
+        hidden = [name for name in known if _is_generated(name) and (name != "_" or self.last)]
         used = {id(statement) for name, statement in known.items() if name not in given + hidden}
         texts = [statement.span.text for statement in self.statements if id(statement) in used]
         return [self.setting_as_text(name) for name in given] + texts
 
     def setting_as_text(self, name: str) -> str:
-        """The definition that does what `--set` does for this name."""
+        """Returns a definition that has the same effect as the `--set` of this name."""
         return f"{self._keyword_for(name, self.settings[name])} {name} = {self.settings[name]}"
 
     def _keyword_for(self, name: str, value: str) -> str:
-        """`def` for a parameter that is rolled at each use, and otherwise `let`."""
+        """Returns `def` for a parameter that is rolled at each use, and otherwise `let`."""
         statements = self.statements
-        places = [i for i, s in enumerate(statements) for x in n.defined_by(s) if x.name == name]
-        replaces_a_roll = places and is_one_roll(places[0], statements)
+        indexes = [i for i, s in enumerate(statements) for x in n.defined_by(s) if x.name == name]
+        replaces_a_roll = indexes and is_one_roll(indexes[0], statements)
         return "def" if is_a_recipe(parse_program(value)) and not replaces_a_roll else "let"
 
 
-def _is_ours(name: str) -> bool:
+def _is_generated(name: str) -> bool:
+    """Whether the name is one that the REPL generates, such as `_` or `_3`."""
     return bool(re.fullmatch(r"_\d*", name))
