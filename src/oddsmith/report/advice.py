@@ -73,12 +73,17 @@ def lines_for(
 
 def totals_of(lines: Sequence[Line]) -> list[Line]:
     """Returns one line for each option, with no position, starting with the most taken."""
+    visits = _visits_by_option(lines)
+    totals = [Line(((option, Fraction(1)),), (), own) for option, own in visits.items()]
+    return [totals[index] for index in _largest_first(totals)]
+
+
+def _visits_by_option(lines: Sequence[Line]) -> dict[Value, float]:
     visits: dict[Value, float] = defaultdict(float)
     for line in lines:
         for option, chance in line.mix:
             visits[option] += line.visits * chance
-    totals = [Line(((option, Fraction(1)),), (), own) for option, own in visits.items()]
-    return [totals[index] for index in _largest_first(totals)]
+    return visits
 
 
 def by_importance(lines: Sequence[Line]) -> list[int]:
@@ -148,10 +153,7 @@ def _grouped(lines: list[Line]) -> list[Line]:
         if len({line.mix for line in alike}) == 1:
             found.append(alike[0]._replace(visits=total))
             continue
-        visits: dict[Value, float] = defaultdict(float)
-        for line in alike:
-            for option, chance in line.mix:
-                visits[option] += line.visits * chance
+        visits = _visits_by_option(alike)
         for option, own in visits.items():
             part = own / total if total else 1 / len(visits)
             found.append(Line(((option, Fraction(1)),), position, own, part))

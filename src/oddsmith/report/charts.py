@@ -28,8 +28,6 @@ _MOST_MARKS = 320
 """The most numbers that are drawn without binning. More give finer detail and thinner bars."""
 _MOST_WORDS = 24
 """The most bars for outcomes that are not numbers. More leave less room for each label."""
-_MOST_DOTS = 45
-"""The most points on a curve that still get dots. With more, the dots would hide the curve."""
 _THINNEST_STEM = 3
 """The least width in pixels of a bar on an uneven axis. Wider bars overlap more often."""
 
@@ -124,7 +122,7 @@ def _plot(canvas: Canvas, rows: Rows, view: str) -> list[str]:
             possible = [i for i, band in enumerate(bands) if _can_occur(band, row)] or [0]
             points = [(x, base - share * scale) for x, share, _, _ in marks]
             first, last = possible[0], possible[-1]
-            dots = len(bands) <= _MOST_DOTS and len(possible) > last - first
+            dots = len(bands) <= plots.MOST_DOTS and len(possible) > last - first
             canvas.curve(points[first : last + 1], series, dots=dots)
             continue
         for x, share, weight, band in marks:

@@ -19,7 +19,7 @@ from oddsmith.report.figures import chance, percent
 from oddsmith.report.grids import as_text_grid, figure_of, grid_of
 from oddsmith.report.sections import Section
 
-_MOST_DOTS = 45
+MOST_DOTS = 45
 """The most points that get dots, and lines that a tooltip lists. More would be crowded."""
 _CELL_HEIGHT = 26
 
@@ -58,7 +58,7 @@ def curves(canvas: Canvas, section: Section) -> list[str]:
             for v in values
             if v in line
         ]
-        canvas.curve(points, series, dots=len(values) <= _MOST_DOTS)
+        canvas.curve(points, series, dots=len(values) <= MOST_DOTS)
     canvas.tooltips([xs[v] for v in values], [_tip(section, v, lines, canvas) for v in values])
     canvas.text((LEFT + canvas.right) / 2, base + 35, section.table.by or "", "middle")
     canvas.y = base + 40
@@ -69,7 +69,7 @@ def curves(canvas: Canvas, section: Section) -> list[str]:
 def _tip(section: Section, value: Value, lines: Lines, canvas: Canvas) -> list[str]:
     figures = [
         f"{clipped(label, 240)}: {figure_of(section.table.figure, rows[value]).text(canvas.style)}"
-        for label, rows in lines[:_MOST_DOTS]
+        for label, rows in lines[:MOST_DOTS]
         if value in rows
     ]
     return [clipped(f"{section.table.by} = {plain_text(value)}", 240), *figures]
