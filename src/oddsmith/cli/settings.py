@@ -64,7 +64,7 @@ class RenderOptions(TypedDict):
 def render_options(options: Namespace, report: Report[Distribution]) -> RenderOptions:
     """Returns the rendering arguments, after checking that `--by` names a `for` of the report."""
     if options.by and not report.sweeps(options.by):
-        raise OddsmithError(f"no output has a `for {options.by}`, so there is nothing to go by")
+        raise OddsmithError(f"no output has a `for {options.by}`, so --by has no values to show")
     return RenderOptions(
         view=options.view, exact=options.exact, digits=options.digits, by=options.by
     )

@@ -78,12 +78,14 @@ def require_positional(arguments: Sequence[Argument], callee: str) -> None:
     """Raises an error if any argument is named. `callee` describes the function in the message."""
     for argument in arguments:
         if isinstance(argument, n.Named):
-            raise EvaluationError(f"{callee} takes its arguments by place only", argument.name_span)
+            raise EvaluationError(f"{callee} cannot take named arguments", argument.name_span)
 
 
 def require_passable(use: n.Name, definition: n.Def) -> None:
     """Raises an error if a `def` that is being passed as a function has a `def` parameter."""
     for name in definition.parameters:
         if isinstance(name, n.RecipeName):
-            message = f"`{use.name}` cannot be handed on, since it takes the recipe `{name.name}`"
-            raise EvaluationError(message, use.span, "Hand on a `def` that calls it instead.")
+            message = f"`{use.name}` cannot be passed on, since it takes the recipe `{name.name}`"
+            raise EvaluationError(
+                message, use.span, "Write another `def` that calls it, and pass that."
+            )

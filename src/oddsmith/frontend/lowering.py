@@ -120,7 +120,7 @@ class Lowering:
                 continue
             for part in parts:
                 if isinstance(part, n.Use):
-                    hint = "Files are followed by `oddsmith.load`, the command and the REPL."
+                    hint = "`use` works with `oddsmith.load`, the command and the REPL."
                     raise EvaluationError("`use` cannot read a file from here", part.span, hint)
                 if isinstance(part, n.Def):
                     meaning = self.procedures.meaning_of(part.name, part.body)
@@ -281,7 +281,7 @@ class Lowering:
         written = [argument for argument in given if isinstance(argument, n.Node)]
         if isinstance(meaning, Definition):
             if isinstance(self.names.definition_of[id(name)], n.RecipeName):
-                require_positional(given, "a function that is handed on")
+                require_positional(given, "a function used through another name")
             return self.procedures.call(
                 span, meaning, match_arguments(name, meaning.written, given)
             )

@@ -280,7 +280,7 @@ class Procedures:
         return self._applied(span, Read(span, recipe), Constant(span, None), arguments)
 
     def _applied(self, span: Span, recipe: Node, plan: Node, arguments: Sequence[Argument]) -> Node:
-        require_positional(arguments, "a function that is handed on")
+        require_positional(arguments, "a function used through another name")
         lets = [(Pattern((Variable(""),)), self._lowered(span, a)) for a in arguments]
         reads = [Read(span, pattern.variables[0]) for pattern, _ in lets]
         call = Apply(span, self._follow, Apply(span, APPLIED, recipe, plan, *reads))

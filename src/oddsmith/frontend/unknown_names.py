@@ -66,6 +66,8 @@ def _hint_for(use: n.Name, is_called: bool, known: Collection[str], program: n.N
         words += ["other"]
     if hint := did_you_mean(use.name, [*values, *words], use.span):
         return hint
+    if text.startswith("{"):
+        return "In a label, braces show a `let` or a `for` name. For plain text, remove the braces."
     if is_a_count:
         return f"Define it first, as in `let {text} = 3`, or sweep it with `for {text} in 1..6`."
     return "Define it first with `let` or `def`, or put it in quotes if it is text."

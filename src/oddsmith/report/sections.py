@@ -98,7 +98,8 @@ def _about_the_search(table: Table[Statistics]) -> str:
     order, field, tried = table.ranking
     kept = len(table.rows) - (order == "closest")
     by = "" if order == "closest" else f", by the mean of {field}" if field else ", by the mean"
-    return f"The {kept:,} {order} of {counted(tried, 'row')} tried{by}."
+    best = order if kept == 1 else f"{kept:,} {order}"
+    return f"The {best} of {counted(tried, 'row')} tried{by}."
 
 
 def _told_apart(table: Table[Statistics]) -> Rows:

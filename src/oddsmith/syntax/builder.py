@@ -355,7 +355,7 @@ def _named_last(arguments: tuple[n.Node, ...]) -> tuple[n.Node, ...]:
     for first, second in pairwise(arguments):
         if isinstance(first, n.Named) and not isinstance(second, n.Named):
             hint = "Give this one its name too, or move it to the front."
-            raise ParseError("arguments by name must come after those by place", second.span, hint)
+            raise ParseError("named arguments must come after the unnamed ones", second.span, hint)
     return arguments
 
 

@@ -159,7 +159,7 @@ def _advice(word: Word, before: Word | None, accepted: set[str]) -> str | None:
     if before and before.type == "MINUS" and accepted == {"NUMBER"}:
         return "In a clause, anything negated but a number needs parentheses: (-d6)."
     if "_AS" in accepted and "PLUS" not in accepted:
-        return "A comma after `as VALUE` goes on with the rules; parentheses around them end them."
+        return "A comma after `as VALUE` starts another rule. To end the rules, use parentheses."
     if word.type == "NOT" and "IN" in accepted:
         return "For `x not in y`, write `not x in y`."
     if is_reserved(word.text) and "NAME" in accepted:
