@@ -28,13 +28,13 @@ _MOST_JOBS = 1_024
 _STARTS_WITH_MINUS = re.compile(r"-(?:[\d( \[]|d[\d%f({])", re.IGNORECASE)
 _EXAMPLES = """\
 examples:
-  oddsmith '4d6 keep highest 3'                  one mechanic, as bars
-  oddsmith '2d8' 'd6+d10' '4d4'                  compare several in one table
-  oddsmith 'n d6 count 6 for n in 1..5'          sweep the size of a pool
-  oddsmith '2d8' 'd6+d10' -o chart.svg           save a chart (or .html, .md, .csv, .json)
+  oddsmith "4d6 keep highest 3"                  one mechanic, as bars
+  oddsmith "2d8" "d6+d10" "4d4"                  compare several in one table
+  oddsmith "n d6 count 6 for n in 1..5"          sweep the size of a pool
+  oddsmith "2d8" "d6+d10" -o chart.svg           save a chart (or .html, .md, .csv, .json)
   oddsmith 4d6kh3 --roll 6                       roll the dice
   oddsmith game.dice --set players=4             run a file, with a parameter
-  oddsmith game.dice 'check(2d8)'                use the file's definitions
+  oddsmith game.dice "check(2d8)"                use the file's definitions
   oddsmith                                       the REPL, where :help explains the language
 """
 
