@@ -3,6 +3,7 @@
 Each line that starts with two spaces is an example, and a test runs it.
 """
 
+import re
 from textwrap import fill
 
 from oddsmith.core.builtins import FUNCTIONS
@@ -11,113 +12,162 @@ from oddsmith.errors import OddsmithError, did_you_mean
 OVERVIEW = """\
 Type a mechanic to see its odds:
   4d6 keep highest 3
-  2d8; d6+d10; 4d4                  # several on one line are compared
-  n d6 count >=5 for n in 1..6      # a sweep
-  def check = d20 + 5 >= 15         # a definition is remembered
-_ is the last mechanic, so `2 of _` rolls it twice.
+To compare several mechanics, put them on one line:
+  2d8; d6+d10; 4d4
+To try a range of values, add a `for`. Each value gets a row:
+  n d6 count >=5 for n in 1..6
+Give a mechanic a name, and you can use that name on later lines:
+  def check = d20 + 5 >= 15
+The name _ stands for the last mechanic, so `2 of _` rolls it twice.
 
-:roll [MECHANIC]   roll real dice: these, or the last mechanic
-:view VIEW         exactly, at-least, at-most or summary
-:by NAME           put the values of a `for` across the columns; or off
-:exact [on|off]    fractions in place of percentages
-:digits N          decimal places
-:simulate N        estimate from N trials, or for a time such as 10s; or off
-:strategy          what best play does in the last result; also --show NAMES, --all-positions
-:from NOTATION     oddsmith, anydice, roll20, foundry or avrae
-:names             list the definitions
-:set NAME = VALUE  replace a definition where it stands
-:load FILE         run a .dice file and keep its definitions
-:save FILE.dice    save what you typed, as a file that runs
-:save FILE.svg     save the last result as a chart (or .html, .md, .csv, .tsv, .json)
-:quit              leave; so does Ctrl-D
-:help TOPIC        dice, clauses, rules, names, functions, records, loops, tables, open, play
+:roll [MECHANIC]   Roll real dice for this mechanic, or for the last one.
+:view VIEW         Change the view to exactly, at-least, at-most or summary.
+:by NAME           Put the values of a `for` across the columns. `:by off` undoes this.
+:exact [on|off]    Show fractions in place of percentages.
+:digits N          Show N decimal places.
+:simulate N        Estimate from N trials, or for a time such as 10s. `:simulate off` undoes this.
+:strategy          Show best play for the last result. It takes --show NAMES and --all-positions.
+:from NOTATION     Read the notation of oddsmith, anydice, roll20, foundry or avrae.
+:names             List your definitions.
+:set NAME = VALUE  Change a definition, so that everything that uses it changes too.
+:load FILE         Run a .dice file and keep its definitions.
+:save FILE.dice    Save what you have typed, as a file that you can run.
+:save FILE.svg     Save the last result as a chart, or as .html, .md, .csv, .tsv or .json.
+:quit              Leave. Ctrl-D does the same.
+:help TOPIC        Read more about one topic.
+
+The topics are dice, clauses, rules, names, functions, records, loops, tables, open and play.
 """
 
 TOPICS = {
     "dice": """\
-  3d6 + 2                           # also d%, 4dF
-  (d4)d6                            # a rolled number of dice
-  d{1, 2, 2, 5..7}                  # your own faces
-  3d{"hit": 2, "miss": 4}           # with weights
-  6 of 4d6kh3                       # a mechanic as a die
-  draw(5, deck{1..13: 4}) count 1   # cards, without replacement
+Write dice the usual way. You can also use d% for 1 to 100, and dF for -1, 0 or 1.
+  3d6 + 2
+  (d4)d6                            # roll a d4, and then roll that many d6s
+To make your own die, list its faces. A number after a colon says how many sides show that face.
+  d{1, 2, 2, 5..7}
+  3d{"hit": 2, "miss": 4}
+To roll a whole mechanic several times, treating each result as one die, use `of`:
+  6 of 4d6kh3
+Cards are not put back once they are drawn. This counts the aces among five cards:
+  draw(5, deck{1..13: 4}) count 1
 """,
     "clauses": """\
-A clause takes the whole sum to its left. Clauses chain from left to right.
-  4d6 keep highest 3                # or lowest, middle, or a test; short: 4d6kh3
-  4d6 drop lowest                   # short: 4d6dl1
-  2d6 reroll <=2                    # once; short: 2d6ro<=2
-  2d6 reroll while 1                # until it fails; short: 2d6rr1
-  5d6 reroll <5 limit 2 count >=5   # at most two dice
-  3d6 explode 6                     # short: 3d6!
-  3d10 compound 10 keep highest 2   # short: 3d10!!kh2
-  (5d10 count >=8) + 1              # arithmetic after a test needs parentheses
+A clause changes the dice to its left. It applies to the whole sum there, and several clauses apply
+from left to right. Many clauses also have a short form.
+You can keep or drop the highest, lowest or middle dice, or the dice that pass a test:
+  4d6 keep highest 3                # short form: 4d6kh3
+  4d6 drop lowest                   # short form: 4d6dl1
+You can reroll the dice that pass a test:
+  2d6 reroll <=2                    # reroll once; short form: 2d6ro<=2
+  2d6 reroll while 1                # reroll as often as a 1 comes up; short form: 2d6rr1
+  5d6 reroll <5 limit 2 count >=5   # reroll at most two dice
+An exploding die adds another die. A compounding die adds its next roll to its own face.
+  3d6 explode 6                     # short form: 3d6!
+  3d10 compound 10 keep highest 2   # short form: 3d10!!kh2
+To do arithmetic after a test, put parentheses around the dice and the clause:
+  (5d10 count >=8) + 1
 """,
     "rules": """\
-A test is >=6, >6, <=6, <6, ==6, !=6, a value, a range or a list. The narrowest rule wins.
+A test is a comparison (>=6, >6, <=6, <6, ==6 or !=6), a value, a range or a list.
+A rule, written TEST as VALUE, gives a value to whatever passes its test. When several rules apply,
+the narrowest one wins. `count` scores each die, and `match` looks at the total:
   d8+d12 count >=6 as 1, >=10 as 2
   2d6 match <=6 as "miss", 7..9 as "partial", other as "hit"
+To pick between just two results, use `if`:
   if d20 >= 11 then 2d6 else 0
-  chance(2d6 >= 7) in 0.5..0.6      # in a test, a range is an interval
+In a test, a range includes the fractions between its ends:
+  chance(2d6 >= 7) in 0.5..0.6
 """,
     "names": """\
-  let r = 5d6; [r count 6, r count 1]   # let is one roll that every use sees
-  def x = d6; x - x                     # def is a recipe, rolled at each use
+`let` names one roll, so every use of the name sees the same dice:
+  let r = 5d6; [r count 6, r count 1]
+`def` names a recipe, which is rolled afresh at each use:
+  def x = d6; x - x
+A `def` can take arguments. An argument can have a default, and you can give it by its name:
   def hits(dice) = dice count >=5; hits(6d6)
-  { let a = d6; a * a }                 # a block
-  def twice(def x) = x + x; twice(d6)   # a def argument is rolled at each use
-  2 of { let a = d6; a given a > 1 }    # a block is rolled until its given holds
-  def hit(bonus, ac = 15) = d20 + bonus >= ac; hit(5, ac: 18)   # a default, and an argument by name
-  def axe(n) = n d8; def both(def f) = f(1) + f(2); both(axe)   # a def can be handed on
-  def me = if d6 == 6 then 1 else you; def you = if d4 == 4 then 0 else me; me   # on one line
-use "rules.dice" brings in the definitions of another file.
-use "rules.dice" with bonus = 9, ac = 15 also gives new values to two of its lets.
+  def hit(bonus, ac = 15) = d20 + bonus >= ac; hit(5, ac: 18)
+An argument marked `def` is rolled at each use. You can also pass another `def` to it:
+  def twice(def x) = x + x; twice(d6)
+  def axe(n) = n d8; def both(def f) = f(1) + f(2); both(axe)
+Braces make a block, which has its own names. A block with a `given` is rolled until that holds:
+  { let a = d6; a * a }
+  2 of { let a = d6; a given a > 1 }
+Two `def`s can call each other. At this prompt, type them on one line:
+  def me = if d6 == 6 then 1 else you; def you = if d4 == 4 then 0 else me; me
+To bring in the definitions of another file, write `use "rules.dice"`.
+To also change some of that file's `let`s, write `use "rules.dice" with bonus = 9, ac = 15`.
 """,
     "functions": f"""\
-These are the built-in functions. For what one of them does, type its name, as in :help max.
+These are the built-in functions. To see what one of them does, type its name, as in :help max.
 {fill(" ".join(FUNCTIONS), 90)}
-  max(2d20)
-  matches(5d6) >= 3                 # the size of the largest set
+Many of them look at the separate dice of a roll:
+  max(2d20)                         # the highest die
+  matches(5d6) >= 3                 # at least three dice show the same face
   straight(5d6)                     # the length of the longest run
   beats(3d6, 2d6)                   # highest against highest, in pairs
+Others measure a whole mechanic. This rolls a d6 again if it is below average:
   let r = d6; if r < mean(d6) then d6 else r
 """,
     "records": """\
-A record has named fields, and one that it lacks is 0. Records add up field by field.
+A record holds several values, each in a named field. A field that a record lacks counts as 0.
+Records add up field by field, so they suit dice with symbols on their faces:
   2d{0, [hits: 1], [hits: 1, banes: 1]}
+To read a field, write a dot and its name:
   let r = 3d{0, [hits: 1], [banes: 1]}; r.hits > r.banes
+`put` makes a copy of a record with one field changed:
   put([hp: 9, luck: 2], "hp", d6).hp
-  let orc = [ac: 13, def dmg: d12 + 3]; orc.dmg + orc.dmg   # a def field rolls at each use
+A field marked `def` is rolled afresh at each use:
+  let orc = [ac: 13, def dmg: d12 + 3]; orc.dmg + orc.dmg
 """,
     "play": """\
-choose picks an item. maximize and minimize give the best mean, and best the roll under that play.
+`choose` lets a player pick an item from a list. Put `maximize` or `minimize` around the mechanic to
+get the highest or lowest mean that the player can reach:
   maximize({ let r = d6; if choose(["keep", "again"]) == "keep" then r else d6 })
-  best(3d6 reroll any limit 2)      # see the dice, and pick which to roll again
-  maximize({ let [a, b] = secretly(1..2, 1..2); if a == b then a else 0 })   # both pick at once
-  maximize(choose([1, 2]) * d6 - opponent(choose([0, 3])))   # the other side wants the opposite
-:strategy then shows what best play does.
+`best` gives the full odds under best play. `reroll any` lets the player pick dice to roll again:
+  best(3d6 reroll any limit 2)
+`opponent` marks a choice of the other side, which wants the opposite result:
+  maximize(choose([1, 2]) * d6 - opponent(choose([0, 3])))
+`secretly` makes both sides pick at once, without seeing each other's choice:
+  maximize({ let [a, b] = secretly(1..2, 1..2); if a == b then a else 0 })
+After any of these, type :strategy to see what best play does.
 """,
     "loops": """\
+A loop rolls round after round. It needs an `until`, a `limit` or both, and `yield` is optional:
 repeat STATE = START until CONDITION limit N do NEXT yield RESULT
+In the result, `steps` is the number of rounds. This counts the d6 hits that use up 12 points:
   repeat left = 12 until left <= 0 do left - d6 yield steps
+The state can be a list. This is the chance that the first runner leads after three rounds:
   repeat [a, b] = [0, 0] limit 3 do [a + d6, b + d4] yield a > b
 """,
     "tables": """\
+A label goes in quotes before a mechanic. Braces in it show the value of a `for` name:
   "{n} dice": n d6 count 6 for n in 1..4
+`table` starts a new table, and can give it a title and a view:
   table "Advantage" at least; d20; 2d20kh1
+`by` puts the values of a `for` across the columns:
   table "To hit" by ac; "{w}": w >= ac for def w in [d20, 2d10] for ac in [10, 15]
-  let r = 2d6; r given r >= 7       # only the cases in which this holds
-A search keeps the rows with the lowest or highest mean, or those closest to some odds.
+`given` counts only the rolls in which a condition holds:
+  let r = 2d6; r given r >= 7
+A search shows only the rows with the lowest or highest mean, or those closest to some odds:
   table summary highest 2; a d(12 / a) for a in [1, 2, 3, 4]
   table summary closest 3 to d20; n d(s) for n in 2..4 for s in [4, 6, 8, 10]
 """,
     "open": """\
-What has no last outcome is followed until at most 1e-12 is left, and the output says how much.
-  d6!                               # its mean is still exact
-  d6! >= 15                         # and so is a comparison with a constant
+Some rolls can go on forever, so their outcomes cannot all be listed. They are calculated until the
+chance that is left over is at most 1e-12, and the output says how much that is.
+An exploding die still has an exact mean, and an exact chance of reaching a fixed number:
+  d6!
+  d6! >= 15
+A loop can be open-ended too. This counts the rerolls that it takes to get a 6:
   repeat x = d6 until x == 6 do d6 yield steps
 """,
 }
+
+
+def _words_in_code(page: str) -> list[str]:
+    """Returns the words of a page's examples, and those that it has in backticks."""
+    return " ".join(re.findall(r"(?m)^  [^#\n]*|`[^`\n]*`", page)).replace("`", " ").split()
 
 
 def help_on(word: str) -> str:
@@ -126,7 +176,9 @@ def help_on(word: str) -> str:
         return TOPICS.get(word, OVERVIEW)
     if function := FUNCTIONS.get(word):
         return f"{function.signature}: {function.help}\n"
-    for page in (*TOPICS.values(), OVERVIEW):
-        if word in page.split():
-            return page
+    # Keywords such as `then` are also ordinary English, so the code is searched before the prose.
+    for words_in in (_words_in_code, str.split):
+        for page in (*TOPICS.values(), OVERVIEW):
+            if word in words_in(page):
+                return page
     raise OddsmithError(f"the topics are {', '.join(TOPICS)}", hint=did_you_mean(word, TOPICS))
