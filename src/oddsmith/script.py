@@ -188,6 +188,8 @@ class Script:
         """
 
         def work(plan: Plan) -> T:
+            """Runs `ask` on the plan, in this thread or on the executor."""
+
             def by(trials: int | None, rehearsal: Rehearsal | None = None) -> T:
                 own = method._replace(trials=trials)
                 if executor is None:

@@ -145,7 +145,7 @@ class Compiler:
         A call that is passed a lazy pool is not cached, since its result depends on what has been
         observed of those dice.
         """
-        recall, exact_result = self.cache.recall, self.cache.exact_result
+        get_or_compute, exact_result = self.cache.get_or_compute, self.cache.exact_result
         stack, shallow = self.stack, is_shallow(procedure)
 
         def invoke(values: Operands) -> Result:
@@ -158,8 +158,8 @@ class Compiler:
             if (known := exact_result(key)) is not None:
                 return cast("Result", known)
             if shallow:
-                return recall(key, lambda: enter(values))
-            return recall(key, lambda: stack.call(key, lambda: enter(values)))
+                return get_or_compute(key, lambda: enter(values))
+            return get_or_compute(key, lambda: stack.call(key, lambda: enter(values)))
 
         return invoke
 

@@ -37,7 +37,7 @@ from oddsmith.core.ir import (
 from oddsmith.core.operations import SETTLE, TOTAL_EARLY, settle, total_early
 from oddsmith.errors import EvaluationError, Located
 from oddsmith.limits import budget, check_length, exceeded, tick
-from oddsmith.maths.large_values import IN_USE, LONG_LIST, weighed
+from oddsmith.maths.large_values import LEDGERS, LONG_LIST, checked_size
 from oddsmith.model.checks import as_list
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import POOLS, Pool, has_placeholders
@@ -54,13 +54,13 @@ def once(code: Code) -> Code:
     """
     known: Result = None
 
-    def recall(frame: Frame) -> Result:
+    def cached(frame: Frame) -> Result:
         nonlocal known
         if known is None:
             known = code(frame)
         return known
 
-    return recall
+    return cached
 
 
 def _variable(node: Node) -> Variable | None:
@@ -81,7 +81,7 @@ def apply(node: Apply, function: Callable[..., Result], parts: Sequence[Definite
     def of_one(frame: Frame) -> Result:
         try:
             result = function(frame[variable] if variable else first(frame))
-            return weighed(result) if IN_USE else result
+            return checked_size(result) if LEDGERS else result
         except Located as error:
             error.locate(span)
             raise
@@ -101,7 +101,7 @@ def apply(node: Apply, function: Callable[..., Result], parts: Sequence[Definite
             if (b := constant) is None:
                 b = second(frame)
                 constant = b if is_closed else None
-            return weighed(function(a, b)) if IN_USE else function(a, b)
+            return checked_size(function(a, b)) if LEDGERS else function(a, b)
         except Located as error:
             error.locate(span)
             raise
@@ -109,7 +109,7 @@ def apply(node: Apply, function: Callable[..., Result], parts: Sequence[Definite
     def of_several(frame: Frame) -> Result:
         try:
             result = function(*[part(frame) for part in parts])
-            return weighed(result) if IN_USE else result
+            return checked_size(result) if LEDGERS else result
         except Located as error:
             error.locate(span)
             raise
@@ -147,8 +147,8 @@ def add_up(node: Sum, pools: Pools, parts: Sequence[DefiniteCode]) -> Code:
                     total = joined(total, value)
                 else:
                     total = step(settled(total), settled(value))
-                if IN_USE:
-                    weighed(total)
+                if LEDGERS:
+                    checked_size(total)
         except Located as error:
             error.locate(span)
             raise

@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from oddsmith.errors import LimitError, OddsmithError
 from oddsmith.limits import budget, exceeded, tick
-from oddsmith.maths.precision import Shortfall, Undecided, circumstances, precision
+from oddsmith.maths.precision import Shortfall, Undecided, precision, precision_key
 
 T = TypeVar("T")
 
@@ -68,7 +68,7 @@ class _Ending(NamedTuple):
     shortfall: Shortfall | None
 
     def replayed(self) -> object:
-        precision().fall_short(self.shortfall)
+        precision().record_shortfall(self.shortfall)
         if self.error:
             raise self.error.with_traceback(None)
         return self.result
@@ -95,7 +95,7 @@ class Stack:
         made again within itself would never end, and so raises `TooDeep` at once.
         """
         tick()
-        key = what, circumstances()
+        key = what, precision_key()
         if key in self._endings:
             return cast("T", self._endings[key].replayed())
         if key in self._open or self._depth >= self._deepest:

@@ -106,11 +106,15 @@ class Exact:
         """Wraps the code in a cache, whose key is the values of the variables that the
         node reads.
         """
-        variables, recall = in_sequence(reads(node)), self.compiler.cache.recall
+        variables, get_or_compute = in_sequence(reads(node)), self.compiler.cache.get_or_compute
 
         def run(frame: Frame) -> Result:
             values = tuple([frame[variable] for variable in variables])
-            return recall((node, values), lambda: code(frame)) if are_plain(values) else code(frame)
+            return (
+                get_or_compute((node, values), lambda: code(frame))
+                if are_plain(values)
+                else code(frame)
+            )
 
         return run
 

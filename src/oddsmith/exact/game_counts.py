@@ -23,7 +23,7 @@ from oddsmith.exact.pools import ExactPools
 from oddsmith.exact.recursion_plans import without_plans
 from oddsmith.exact.refinement import refined
 from oddsmith.graph.blocks import End, Reward, Roll
-from oddsmith.graph.tracing import Leaf, Tracer
+from oddsmith.graph.tracing import BoundExpression, Tracer
 from oddsmith.limits import budget, tick
 from oddsmith.maths.odds import Odds
 from oddsmith.solve.elimination import TooLarge, solve_linear
@@ -152,14 +152,14 @@ def _task(use: Use) -> Task:
     return Task(procedure.body, tuple(inputs), use.until_accepted)
 
 
-def _leaves_that_play(game: Game, compiler: Compiler) -> Iterator[tuple[Leaf, float]]:
+def _leaves_that_play(game: Game, compiler: Compiler) -> Iterator[tuple[BoundExpression, float]]:
     """Yields each expression of a game that solves other games, and how often play reaches it."""
     board, plays = cast("GraphBoard", game.board), cache(may_play)
     if not plays(board.body):
         return
-    seen: list[Leaf] = []
+    seen: list[BoundExpression] = []
 
-    def compute(leaf: Leaf) -> Operand:
+    def compute(leaf: BoundExpression) -> Operand:
         seen.append(leaf)
         return compiler.compile_definite(leaf.node)(leaf.frame)
 

@@ -28,7 +28,7 @@ from oddsmith.model.trays import Tray
 from oddsmith.model.value_text import described
 from oddsmith.model.values import Values
 from oddsmith.solve.chain import END, NO_MOVES
-from oddsmith.solve.games.positions import Move, Position, open_ended
+from oddsmith.solve.games.positions import Move, Position, open_ended_error
 from oddsmith.source import Span
 
 
@@ -51,7 +51,7 @@ class GraphBoard:
                     self.secrets[node] = len({second for _, second in pairs})
                 # A tail stands for many outcomes, and the player would know which it is.
                 if graph.tables.has_tails and self._holds_a_tail(node):
-                    raise open_ended(instruction.span)
+                    raise open_ended_error(instruction.span)
             elif type(instruction) is Reward or type(instruction) is End:
                 is_whole = type(instruction) is End and instruction.scale == 1
                 scale = None if is_whole else instruction.scale
@@ -158,7 +158,7 @@ def board_of(recipe: Recipe, options: Options, builder: GraphMaker) -> GraphBoar
             )
         raise
     if not found.weights:
-        raise open_ended(unresolved[-1] if unresolved else None)
+        raise open_ended_error(unresolved[-1] if unresolved else None)
     (graph,) = found.weights
     note("a graph of positions", graph.states, recipe.procedure.body.span)
     return GraphBoard(graph, recipe.procedure.body)
@@ -184,4 +184,4 @@ def _refuse_endless_counting(probe: Graph) -> None:
     for members in probe.chain.cycles():
         for step in [probe.site(node).instruction for node in members]:
             if isinstance(step, Step) and step.counts_without_limit:
-                raise open_ended(step.span)
+                raise open_ended_error(step.span)

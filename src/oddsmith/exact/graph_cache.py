@@ -22,7 +22,7 @@ from oddsmith.graph.passes.splitting import new_registers, shape_of
 from oddsmith.graph.program import Lower, Program
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds
-from oddsmith.maths.precision import Shortfall, circumstances, precision
+from oddsmith.maths.precision import Shortfall, precision, precision_key
 from oddsmith.solve.walks import Walks
 from oddsmith.source import Span
 
@@ -152,7 +152,7 @@ class Versions:
         # What a graph finds out about dice from outside depends on what has been observed
         # of those dice so far, so such a graph serves one call only.
         can_share = are_plain(values := tuple(outer.values()))
-        key = program, values, circumstances()
+        key = program, values, precision_key()
         while True:
             shared = (can_share and store.take(key)) or Shared(
                 self._builder.graph(program, self._root, outer)
@@ -168,7 +168,7 @@ class Versions:
                 raise
             finally:
                 shared.shortfall = attempt.shortfall
-                attempt.fall_short(before)
+                attempt.record_shortfall(before)
             shared.uses += 1
             if can_share and shared.is_reusable:
                 store.put(key, shared)

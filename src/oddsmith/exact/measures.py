@@ -18,7 +18,7 @@ from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Tail, merged, rising, tidy
-from oddsmith.model.checks import as_list, listed, number, truth
+from oddsmith.model.checks import as_list, number, particular, truth
 from oddsmith.model.lazy_pools import Batch, LazyPool, Uncounted, leaves_of
 from oddsmith.model.questions import Outcome
 from oddsmith.model.value_text import described
@@ -62,7 +62,7 @@ def _quantile(work: _Work, recipe: Recipe, share: Value, name: str = "quantile")
 
     The answer must be the same wherever the unresolved probability lies.
     """
-    if not isinstance(share := listed(share), int | Fraction) or not 0 <= share <= 1:
+    if not isinstance(share := particular(share), int | Fraction) or not 0 <= share <= 1:
         raise EvaluationError(f"`quantile` needs a chance from 0 to 1, but got {described(share)}")
     odds = _followed(lambda: odds_of(work()).then(lambda value: number(value, f"`{name}`")))
     known, tails = odds.split_tails()

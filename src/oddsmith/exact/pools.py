@@ -86,7 +86,11 @@ class ExactPools:
         def compute() -> Die:
             return Die.of(as_odds(self.outcome(mechanic)))
 
-        return self.cache.recall(("die", mechanic), compute) if mechanic.is_plain else compute()
+        return (
+            self.cache.get_or_compute(("die", mechanic), compute)
+            if mechanic.is_plain
+            else compute()
+        )
 
     def draw(self, count: int, cards: Pool) -> Pool | Odds[Pool]:
         return deals.draw(self.asker, count, cards)
@@ -126,11 +130,11 @@ class ExactPools:
             return MEASURES[statistic](lambda: self.outcome(recipe), recipe, *settings)
 
         key = statistic, recipe, settings
-        return self.cache.recall(key, compute) if recipe.is_plain else compute()
+        return self.cache.get_or_compute(key, compute) if recipe.is_plain else compute()
 
     def best(self, game: Recipe) -> Result:
         solved = self.game(game, 1, is_played=True)
-        return self.cache.recall(("best", solved), lambda: odds_of(solved))
+        return self.cache.get_or_compute(("best", solved), lambda: odds_of(solved))
 
     def game(self, recipe: Recipe, aim: int, is_played: bool = False) -> Game:
         """Returns the solved game. Both sides see the faces of any dice that the recipe captured.
@@ -147,7 +151,7 @@ class ExactPools:
             with suggesting_symmetry(lambda: board.graph.holds_lists):
                 return Game(board, plain.procedure.body.span, aim)
 
-        return self.cache.recall(("game", plain, aim, is_played), solve)
+        return self.cache.get_or_compute(("game", plain, aim, is_played), solve)
 
     def passes(self) -> Pass:
         return PASSES.get() if REWRITING.get() else Pass(0)
@@ -156,7 +160,7 @@ class ExactPools:
         return Program(span, lower, options, Evaluator(self.compiler))
 
     def graph(self, program: Program, root: Node, outer: Frame) -> Graph:
-        keeps = self.cache.recall(("origins", root), lambda: needs_origins(root))
+        keeps = self.cache.get_or_compute(("origins", root), lambda: needs_origins(root))
         return Graph(program, outer, self.compiler, self.asker, keeps_origins=keeps)
 
     def settle_each(self, result: Result) -> Result:

@@ -27,7 +27,7 @@ from oddsmith.exact.recursive_means import with_exact_mean
 from oddsmith.exact.refinement import still_unresolved
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds, as_odds, simplest
-from oddsmith.maths.precision import Undecided, circumstances, precision
+from oddsmith.maths.precision import Undecided, precision, precision_key
 from oddsmith.maths.tail import Tail
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import LazyPool, leaves_of
@@ -58,7 +58,7 @@ class Recursion:
         """Makes a call as its plan says. A call from outside the recursion has no plan yet."""
         plan = values[len(self._procedure.parameters) - 1]
         if isinstance(plan, Instead):
-            precision().fall_short()
+            precision().record_shortfall()
             call = Recipe(self._procedure, self._pools.looked_at(values))
             return plan.value_for(Recipe(self._procedure, with_plan(call, None)))
         values = values if are_plain(values) else self._small_pools_looked_at(values)
@@ -68,7 +68,7 @@ class Recursion:
         with suggesting_symmetry(lambda: any(isinstance(v, (tuple, Hand)) for v in values)):
             if not first.is_plain:
                 return self._outermost(first)
-            return self._compiler.cache.recall(first, lambda: self._outermost(first))
+            return self._compiler.cache.get_or_compute(first, lambda: self._outermost(first))
 
     def _one_call(self, values: Operands) -> Result:
         """Runs the body once, and burns one unit of fuel if the call has any."""
@@ -77,7 +77,7 @@ class Recursion:
         if not isinstance(fuel, Fuel):
             result = self._enter(values)
         elif not fuel.left:
-            precision().fall_short()
+            precision().record_shortfall()
             return Odds({}, 1)
         else:
             less = Fuel(fuel.left - 1, fuel.rounding)
@@ -106,7 +106,7 @@ class Recursion:
         def followed(call: Recipe) -> Odds[Operand]:
             # The stack may abandon this work and run it again. The second run must hand on equal
             # plans, or it would find none of the results that the first run left for it.
-            rounding = self._roundings.setdefault((call, circumstances()), Rounding())
+            rounding = self._roundings.setdefault((call, precision_key()), Rounding())
             return _with_fuel(lambda fuel: planned(call, fuel), rounding)
 
         # A graph lands its dice, and is solved again for each call. Calls that are followed do
@@ -155,7 +155,7 @@ def _pruned(odds: Odds[Operand], rounding: Rounding) -> Odds[Operand]:
     rounding.has_begun |= odds.total.bit_length() > _LONGEST_BITS
     if not rounding.has_begun:
         return odds
-    precision().fall_short()
+    precision().record_shortfall()
     grid = 1 << max(precision().bits, _LEAST_BITS_FOR_A_MEAN) + _SPARE_BITS
     rounded = {value: weight * grid // odds.total for value, weight in odds.weights.items()}
     return Odds({value: weight for value, weight in rounded.items() if weight}, grid)

@@ -75,7 +75,7 @@ def _is_a_measure(node: n.Node) -> bool:
     return isinstance(node, n.Call) and node.function.name in measures
 
 
-def rolled_only_once(program: n.Program) -> Iterator[Notice]:
+def notices_of_fields_rolled_once(program: n.Program) -> Iterator[Notice]:
     """Yields a notice wherever a loop's step reads a field that was rolled before the loop."""
     if not (rolled := list(rolled_fields(program))):
         return

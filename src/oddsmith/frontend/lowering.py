@@ -47,7 +47,7 @@ from oddsmith.frontend.procedures import Let, Procedures
 from oddsmith.frontend.ranges import RangeTests
 from oddsmith.frontend.survey import Survey
 from oddsmith.limits import tick
-from oddsmith.maths.large_values import weighed
+from oddsmith.maths.large_values import checked_size
 from oddsmith.model.values import FALSE, TRUE, TRUTHS, stat_block_in
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
@@ -205,7 +205,7 @@ class Lowering:
                 if type(node.value) is bool:
                     return Constant(span, TRUTHS[node.value])
                 is_short = type(node.value) is int and node.value.bit_length() < 64
-                return Constant(span, node.value if is_short else weighed(node.value))
+                return Constant(span, node.value if is_short else checked_size(node.value))
             case n.Name():
                 return self.use(span, node, None)
             case n.Group():

@@ -205,7 +205,7 @@ class Plan:
         root = self._lowered(definitions, node, {})
         return Experiment(labels, row, self.fields, output, root, (*definitions, node))
 
-    def for_all_values(
+    def lower_with_free_variables(
         self, node: n.Node, parts: list[n.Node], row: Parameters
     ) -> tuple[Node, dict[str, Variable]]:
         """Returns IR for the node that serves many rows, and its free variables by name.

@@ -46,7 +46,7 @@ class ForAllRows(Generic[T]):
         if key not in self._versions:
             if len(self._versions) == _MAX_CACHED_VERSIONS:
                 self._versions.clear()
-            root, free = self._plan.for_all_values(self._node, self._parts, row)
+            root, free = self._plan.lower_with_free_variables(self._node, self._parts, row)
             self._versions[key] = self._compiled(root), free
         code, free = self._versions[key]
         return code({free[name]: value for name, value in row.items() if is_a_value(value)})

@@ -106,7 +106,7 @@ class Interner(dict[K, int]):
         self.things.append(thing)
         self._bytes += _BYTES_PER_ENTRY + getsizeof(thing)
         if self._bytes > _BATCH * _BYTES_PER_ENTRY:
-            # The parts of a thing are mostly shared with others, so only a few are weighed.
+            # The parts of a thing are mostly shared with others, so only a few are measured.
             self._meter.hold(self._bytes + 4 * footprint([thing]))
             self._bytes = 0
         return index

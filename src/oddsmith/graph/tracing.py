@@ -29,7 +29,7 @@ from oddsmith.graph.program import Program
 _Values = dict[Register, Operand]
 
 
-class Leaf(NamedTuple):
+class BoundExpression(NamedTuple):
     """An expression, with the values of the variables that it reads."""
 
     node: Node
@@ -43,19 +43,19 @@ class Waypoint(NamedTuple):
     values: _Values
     caller: Waypoint | None
 
-    def leaf(self, expression: Expression | None = None) -> Leaf:
+    def leaf(self, expression: Expression | None = None) -> BoundExpression:
         """Returns the site's own expression, or another one, with the values that it has here."""
         return _leaf(expression or self.site.instruction.expression, self.values)
 
 
-def _leaf(expression: Expression, values: _Values) -> Leaf:
-    return Leaf(expression.node, frame_for(expression, values.__getitem__, {}))
+def _leaf(expression: Expression, values: _Values) -> BoundExpression:
+    return BoundExpression(expression.node, frame_for(expression, values.__getitem__, {}))
 
 
 class Tracer:
     """Steps through a program's blocks. `evaluate` is called for each expression without dice."""
 
-    def __init__(self, program: Program, evaluate: Callable[[Leaf], Operand]) -> None:
+    def __init__(self, program: Program, evaluate: Callable[[BoundExpression], Operand]) -> None:
         self._program, self._evaluate = program, evaluate
 
     def start(self) -> Waypoint:

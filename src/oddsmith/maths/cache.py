@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import TypeVar, cast
 
 from oddsmith.limits import budget
-from oddsmith.maths.precision import Shortfall, circumstances, precision
+from oddsmith.maths.precision import Shortfall, precision, precision_key
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ class Cache:
         entry = self._newer.get(key)
         return entry and entry[0]
 
-    def recall(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def get_or_compute(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Returns the cached result for the key, and calls `compute` if there is none.
 
         Either way, the result's shortfall is added to that of the current attempt.
@@ -46,7 +46,7 @@ class Cache:
         entry = self._newer.get(key) or self._find(key)
         if entry is not None:
             if entry[1] is not None:
-                precision().fall_short(entry[1])
+                precision().record_shortfall(entry[1])
             return cast("T", entry[0])
         attempt = precision()
         outer, attempt.shortfall = attempt.shortfall, None
@@ -54,14 +54,14 @@ class Cache:
             found = compute()
             shortfall = attempt.shortfall
         finally:
-            attempt.fall_short(outer)
+            attempt.record_shortfall(outer)
         self._all_exact &= shortfall is None
-        self._store(key if shortfall is None else (key, circumstances()), (found, shortfall))
+        self._store(key if shortfall is None else (key, precision_key()), (found, shortfall))
         return found
 
     def _find(self, key: Hashable) -> tuple[object, Shortfall | None] | None:
         """Looks for an entry that is in the older generation or is tied to the precision."""
-        for candidate in [key] if self._all_exact else [key, (key, circumstances())]:
+        for candidate in [key] if self._all_exact else [key, (key, precision_key())]:
             if candidate is not key and candidate in self._newer:
                 return self._newer[candidate]
             if self._older and (entry := self._older.pop(candidate, None)):

@@ -29,7 +29,7 @@ def explosion_counts(
     if not again or not dice:
         return Odds({0: stop**dice}, total**dice)
     attempt = precision()
-    attempt.fall_short()
+    attempt.record_shortfall()
     # If the die has an unresolved part, `stop + again` is less than `total`. A chain that rolls
     # that part ends there, and its weight is left out of the result.
     not_again = total - again

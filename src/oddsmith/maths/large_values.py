@@ -2,9 +2,9 @@
 
 Code without loops does not normally check the limits. But one operation on a large value can take
 long, and a few such values can fill the memory. So any operation that can make a large value from
-small ones passes its result to `weighed`. Once a large value has been seen, `IN_USE` is not empty
-until that call of the library ends. Every operation then passes its result to `weighed`, which also
-checks the clock.
+small ones passes its result to `checked_size`. Once a large value has been seen, `LEDGERS` is not
+empty until that call of the library ends. Every operation then passes its result to `checked_size`,
+which also checks the clock.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from oddsmith.limits import budget, check_bytes, tick
 T = TypeVar("T")
 
 LONG_LIST = 500
-"""A new list with more items than this is always weighed. A lower figure costs more time."""
+"""A new list with more items than this is always checked. A lower figure costs more time."""
 _LARGE_SCALAR_BYTES, _LARGE_LIST_BYTES = 300, 16_000
 """A value that takes more bytes than this is large.
 
@@ -30,7 +30,7 @@ _BYTES_BETWEEN_SWEEPS = 10**7
 """How much is added between checks of memory. Less is more accurate, but scans more often."""
 _ONLY_INTS = frozenset([int])
 
-IN_USE: dict[int, Ledger] = {}
+LEDGERS: dict[int, Ledger] = {}
 """The ledger of each running call that has met a large value, by the `id` of its budget."""
 
 
@@ -53,20 +53,20 @@ class Ledger:
             check_bytes(self._bytes)
 
 
-def weighed(value: T) -> T:
+def checked_size(value: T) -> T:
     """Checks the clock, counts a large value against the memory limit, and returns the value."""
     tick()
     if _is_plainly_small(value):
         return value
     current = budget()
-    ledger = IN_USE.get(id(current))
+    ledger = LEDGERS.get(id(current))
     if current.limits_set is None or (ledger and id(value) in ledger.sizes):
         return value
     most = _LARGE_SCALAR_BYTES if isinstance(value, int | str | Fraction) else _LARGE_LIST_BYTES
     if (size := _size_of(value)) > most:
         if ledger is None:
-            ledger = IN_USE[id(current)] = Ledger()
-            current.when_done = lambda: IN_USE.pop(id(current))
+            ledger = LEDGERS[id(current)] = Ledger()
+            current.when_done = lambda: LEDGERS.pop(id(current))
         ledger.add(value, size)
     return value
 
@@ -106,4 +106,4 @@ def added_up(numbers: Sequence[int]) -> int:
 
     Otherwise adding each short number would cost as much as copying the longest.
     """
-    return sum(sorted(numbers, key=abs) if IN_USE else numbers)
+    return sum(sorted(numbers, key=abs) if LEDGERS else numbers)

@@ -37,7 +37,7 @@ class Precision:
         self.wants_variance = wants_variance
         self.shortfall: Shortfall | None = None
 
-    def fall_short(self, more: Shortfall | None = Shortfall()) -> None:  # noqa: B008
+    def record_shortfall(self, more: Shortfall | None = Shortfall()) -> None:  # noqa: B008
         """Records that the result is not exact, by merging `more` into the shortfall so far."""
         if more is not None:
             old = self.shortfall or more
@@ -56,7 +56,7 @@ def precision() -> Precision:
     return _CURRENT.get() or Precision(44)
 
 
-def circumstances() -> Hashable:
+def precision_key() -> Hashable:
     """Returns the settings that an inexact result depends on, for use in the key of a cache."""
     attempt = precision()
     return attempt.bits, attempt.wants_variance
@@ -80,4 +80,4 @@ class Undecided(Exception):
     """
 
     def __init__(self, gap: int | Fraction | None = None) -> None:
-        precision().fall_short(Shortfall(gap or 0, hopeless=gap is None))
+        precision().record_shortfall(Shortfall(gap or 0, hopeless=gap is None))

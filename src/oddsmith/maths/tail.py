@@ -19,7 +19,7 @@ from typing import final
 
 from oddsmith.limits import check_bits, tick
 from oddsmith.maths.affine import Affine
-from oddsmith.maths.large_values import weighed
+from oddsmith.maths.large_values import checked_size
 from oddsmith.maths.precision import Undecided
 
 Number = int | Fraction
@@ -45,7 +45,7 @@ def sized(number: Number) -> Number:
     bits = number.numerator.bit_length() + number.denominator.bit_length()
     if bits > _SHORT_BITS:
         check_bits(bits)
-        weighed(number)
+        checked_size(number)
     return number.numerator if number.denominator == 1 else number
 
 

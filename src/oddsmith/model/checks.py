@@ -13,7 +13,7 @@ from typing import cast
 
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import budget, check_length, exceeded, tick
-from oddsmith.maths.large_values import IN_USE, LONG_LIST, weighed
+from oddsmith.maths.large_values import LEDGERS, LONG_LIST, checked_size
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Tail
 from oddsmith.model.records import Record
@@ -60,7 +60,7 @@ def items_of(value: Value, role: str) -> Values:
     raise EvaluationError(f"{role} needs a list, but got {described(value)}", hint=hint)
 
 
-def listed(value: Value) -> Value:
+def particular(value: Value) -> Value:
     """Returns the value if it is one particular outcome. For a tail, raises `Undecided`."""
     if type(value) is Tail:
         raise Undecided
@@ -76,7 +76,7 @@ def as_list(items: Iterable[Value]) -> Values:
             if not (short and _FLAT.issuperset(map(type, cast("Values", item)))):
                 _check_nested(result)
                 break
-    return weighed(result) if IN_USE or len(result) > LONG_LIST else result
+    return checked_size(result) if LEDGERS or len(result) > LONG_LIST else result
 
 
 def _check_nested(items: Values) -> None:
@@ -93,7 +93,7 @@ def _check_nested(items: Values) -> None:
         below = list(chain.from_iterable(groups))
         if _FLAT.issuperset(map(type, below)):
             if size + len(below) > 10 * LONG_LIST:
-                weighed(items)
+                checked_size(items)
             return
         tick()
         level, size = below, size + len(below)

@@ -15,7 +15,7 @@ from oddsmith.errors import EvaluationError, Fix
 from oddsmith.limits import check_length, tick
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Number, Tail, side
-from oddsmith.model.checks import listed, number, unranked
+from oddsmith.model.checks import number, particular, unranked
 from oddsmith.model.records import Record
 from oddsmith.model.value_text import quoted
 from oddsmith.model.values import StatBlock, Value, canonical, never_a_list
@@ -150,7 +150,7 @@ def any_of(parts: Sequence[Among], written: Span | None) -> Among:
 
 
 def equal_to(value: Value) -> Among:
-    return Among(frozenset([canonical(listed(value))]))
+    return Among(frozenset([canonical(particular(value))]))
 
 
 def opposite(test: Condition) -> Condition:

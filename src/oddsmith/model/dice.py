@@ -13,7 +13,7 @@ from oddsmith.limits import check_length, reserve
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.sums import common_denominator
 from oddsmith.maths.tail import Number, Tail, weighted_sum
-from oddsmith.model.checks import as_list, listed, whole
+from oddsmith.model.checks import as_list, particular, whole
 from oddsmith.model.conditions import Among, Condition, equal_to, inside
 from oddsmith.model.value_text import described, quoted
 from oddsmith.model.values import SortKey, Value, Values, in_order, order
@@ -177,7 +177,7 @@ def own_die(faces: Sequence[tuple[Value, Value]]) -> Die:
 
 
 def _weight(weight: Value) -> Number:
-    if not isinstance(weight := listed(weight), int | Fraction) or weight < 0:
+    if not isinstance(weight := particular(weight), int | Fraction) or weight < 0:
         raise EvaluationError(f"a weight must be 0 or more, but it is {described(weight)}")
     return weight
 

@@ -13,7 +13,7 @@ from math import prod
 
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import check_bytes, check_length, tick
-from oddsmith.maths.large_values import weighed
+from oddsmith.maths.large_values import checked_size
 from oddsmith.model.checks import as_list, items_of, whole
 from oddsmith.model.records import Record
 from oddsmith.model.value_text import described, quoted
@@ -34,7 +34,7 @@ def listed_range(low: Value, high: Value) -> Values:
         return tuple(numbers)
     check_length(count, "items")
     check_bytes(count * (max(-numbers.start, numbers.stop).bit_length() // 8 + 36))
-    return weighed(tuple(numbers))
+    return checked_size(tuple(numbers))
 
 
 def joined_lists(*lists: Value) -> Values:

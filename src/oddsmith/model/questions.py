@@ -14,7 +14,7 @@ from oddsmith.errors import EvaluationError
 from oddsmith.limits import tick
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.tail import Number
-from oddsmith.model.checks import as_list, listed, number, truth, unranked
+from oddsmith.model.checks import as_list, number, particular, truth, unranked
 from oddsmith.model.conditions import Chooser, Condition
 from oddsmith.model.lists import subsets
 from oddsmith.model.operators import add, total
@@ -178,7 +178,7 @@ def run_face(face: Value) -> Number:
     """Returns a face as a number, for finding runs. Any other face is an error."""
     if type(face) in (str, tuple, Record):
         raise EvaluationError(f"a run needs faces that are numbers, not {described(face)}")
-    amount = number(listed(face), "a run")
+    amount = number(particular(face), "a run")
     assert isinstance(amount, Number)
     return amount
 

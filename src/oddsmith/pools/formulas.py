@@ -149,7 +149,7 @@ def _extreme(pool: Pool, *, highest: bool) -> Odds[Answer] | None:
         or len(numbers) < len(order) - 1
         or (not highest and any(face > tail.low for face in numbers))
     ):
-        precision().fall_short(Shortfall(hopeless=True))
+        precision().record_shortfall(Shortfall(hopeless=True))
         return last_in_order([(faces, core.count)], order)
     order.insert(len(order) if highest else 1, tail)
     found = last_in_order([(die, core.count)], order)

@@ -14,7 +14,7 @@ from itertools import accumulate, groupby
 from typing import Any
 
 from oddsmith.model import questions
-from oddsmith.model.checks import listed
+from oddsmith.model.checks import particular
 from oddsmith.model.questions import Answer, PerFace, Question, Through
 from oddsmith.model.values import (
     CANONICAL,
@@ -123,7 +123,7 @@ class Counting(_OnItems[tuple[Values, ...]]):
             self.start = self.start if face in shown else self._add(self.start, by_count[0], 1)
 
     def sees(self, face: Value) -> tuple[Values, ...]:
-        return self._table.get(canonical(listed(face)), ())
+        return self._table.get(canonical(particular(face)), ())
 
     def step(self, state: Hashable, seen: tuple[Values, ...], dice: int) -> Hashable:
         return self._add(state, seen[dice], 1) if seen else state

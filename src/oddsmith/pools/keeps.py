@@ -17,7 +17,7 @@ from oddsmith.maths.kept_dice import kept_total
 from oddsmith.maths.multinomials import Group
 from oddsmith.maths.odds import Odds, sure
 from oddsmith.maths.sums import common_denominator, unscaled
-from oddsmith.model.checks import listed
+from oddsmith.model.checks import particular
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import Batch, Pool, Ranked, terms_of
 from oddsmith.model.questions import Outcome
@@ -89,7 +89,7 @@ def _plain_dice(pool: Pool) -> list[tuple[Odds[Value], int]] | None:
             dice += [(sure(face), count) for face, count in Counter(term.faces).items()]
         elif isinstance(term, Batch) and not term.drawn:
             die = term.die.odds
-            dice.append((die.then(listed) if term.die.open_ended else die, term.count))
+            dice.append((die.then(particular) if term.die.open_ended else die, term.count))
         else:
             return None
     return dice

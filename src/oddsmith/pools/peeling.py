@@ -69,7 +69,9 @@ def _showing(asker: Asker, hand: Hand, ends: Ends) -> Hand | Odds[Hand]:
     lacking = Ends(max(ends.low - low.size, 0), max(ends.high - high.size, 0))
     if not any(lacking):
         return hand
-    found = asker.cache.recall(("peeled", middle, lacking), lambda: _peel(asker, middle, lacking))
+    found = asker.cache.get_or_compute(
+        ("peeled", middle, lacking), lambda: _peel(asker, middle, lacking)
+    )
     return then(found, lambda inner: _in_a_row(low, inner, high))
 
 
@@ -114,7 +116,7 @@ def _split(asker: Asker, batch: Batch, face: Number) -> Odds[tuple[Hand, Hand]]:
         counts = cast("int | Odds[int]", asker.ask(batch, counting(equal_to(face))))
         return as_odds(counts).then(parted)
 
-    return asker.cache.recall(("split", batch, face), compute)
+    return asker.cache.get_or_compute(("split", batch, face), compute)
 
 
 def _placeholders(batch: Batch) -> Hand:

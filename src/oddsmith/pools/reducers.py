@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Number, Tail
 from oddsmith.model import questions
-from oddsmith.model.checks import listed
+from oddsmith.model.checks import particular
 from oddsmith.model.operators import add, extreme, multiply
 from oddsmith.model.questions import Answer, Has, Question, Scoring, Through
 from oddsmith.model.records import Record
@@ -154,7 +154,7 @@ class _OnFaces(Reducer[State, Value]):
     tells_faces_apart = True
 
     def sees(self, face: Value) -> Value:
-        return listed(face)
+        return particular(face)
 
 
 class Matches(_OnFaces[int]):
@@ -227,7 +227,7 @@ class Collecting(Reducer[Values, Value]):
         self._question = question
 
     def sees(self, face: Value) -> Value:
-        return listed(face)
+        return particular(face)
 
     def step(self, state: Values, seen: Value, dice: int) -> Values:
         return tuple(in_order(state + (seen,) * dice))

@@ -13,7 +13,7 @@ from oddsmith.maths.explosions import chains_total, limited_chain
 from oddsmith.maths.odds import Odds, as_odds, either, pairwise
 from oddsmith.maths.precision import Undecided, precision
 from oddsmith.maths.tail import Tail
-from oddsmith.model.checks import listed, whole
+from oddsmith.model.checks import particular, whole
 from oddsmith.model.conditions import Condition, equal_to, opposite
 from oddsmith.model.dice import Die, Origin, never_stops, rollable
 from oddsmith.model.hand import EMPTY, Exploding, Hand, Ranks, Rerolling, joined
@@ -87,7 +87,7 @@ def reroll(asker: Asker, pool: Pool, how: Rerolling) -> Pools:
         die = rollable(origin).die
         if not how.repeatedly:
             return die
-        return asker.cache.recall(("rerolled", die, test), lambda: _failing(die, test))
+        return asker.cache.get_or_compute(("rerolled", die, test), lambda: _failing(die, test))
 
     def on_batch(batch: Batch) -> Pool:
         faces: Odds[Value] = batch.die.odds.then(
@@ -146,7 +146,9 @@ def explode(asker: Asker, pool: Pool, how: Exploding) -> Pools:
 
     def compounded(first: Die, origin: Origin, test: Condition, dice: int) -> Die:
         key = "compounded", first, origin, test, further, dice
-        return asker.cache.recall(key, lambda: _compounded(first, origin.die, test, further, dice))
+        return asker.cache.get_or_compute(
+            key, lambda: _compounded(first, origin.die, test, further, dice)
+        )
 
     def on_batch(batch: Batch) -> Pool | None:
         origin = rollable(batch.origin)
@@ -166,7 +168,7 @@ def explode(asker: Asker, pool: Pool, how: Exploding) -> Pools:
                 continue
             result.append(passing(dice, opposite(test)))
             for face in filter(test.passes, faces_of(dice)):
-                if count := asker.count(passing(dice, equal_to(listed(face)))):
+                if count := asker.count(passing(dice, equal_to(particular(face)))):
                     die = compounded(Die((face,), None, 1), rollable(origin), test, 1)
                     result.append(like_dice(die, count, origin))
         return join(result)
@@ -212,7 +214,7 @@ def _chain_total(die: Die, test: Condition, depth: int | None, among: int) -> Od
     chain: Odds[Value] = Odds({}, 1) if depth is None else die.odds
     while rolls != depth:
         if depth is None and attempt.negligible(again.mass**rolls, die.total**rolls, among):
-            attempt.fall_short()
+            attempt.record_shortfall()
             break
         chain, rolls = either(stop, as_odds(pairwise(again, chain, add))), rolls + 1
     return chain

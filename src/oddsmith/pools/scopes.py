@@ -206,13 +206,13 @@ class Scopes:
                 return in_cases(value, self.hands)
             return in_cases(value, lambda p: unfolded(p) if isinstance(p, Exploded) else None)
 
-        return cast("T | Odds[T]", self.cache.recall(("opened", value), compute))
+        return cast("T | Odds[T]", self.cache.get_or_compute(("opened", value), compute))
 
     def hands(self, leaf: LazyPool) -> Odds[Pool] | None:
         """Returns the odds of each hand of a batch, or None for any other leaf."""
         if not isinstance(leaf, Batch):
             return None
-        return self.cache.recall(("hands", leaf), lambda: hands_of_batch(leaf))
+        return self.cache.get_or_compute(("hands", leaf), lambda: hands_of_batch(leaf))
 
     def _released(self, scope: Scope, value: T) -> T:
         """Returns the value in a form that can leave the scope, whose labels will then mean

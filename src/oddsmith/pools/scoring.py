@@ -13,7 +13,7 @@ from math import comb
 from oddsmith.maths.multinomials import binomial_terms
 from oddsmith.maths.odds import Odds, as_odds, each_case, simplest
 from oddsmith.maths.sums import power_bits
-from oddsmith.model.checks import as_list, listed
+from oddsmith.model.checks import as_list, particular
 from oddsmith.model.conditions import Chooser
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import EMPTY, Hand
@@ -85,7 +85,7 @@ def mapped(pool: Pool, table: Table) -> Pool | Odds[Pool]:
 
 def _mapped(batch: Batch, table: Table) -> Odds[Pool]:
     """Splits a batch by how many of its dice give an item. Each case is a batch of those items."""
-    lists: Odds[Values] = batch.die.odds.then(lambda face: table[listed(face)])
+    lists: Odds[Values] = batch.die.odds.then(lambda face: table[particular(face)])
     count, failing = batch.count, lists.weights.get((), 0)
     items = {one[0]: weight for one, weight in lists.weights.items() if one}
     passing = lists.total - failing

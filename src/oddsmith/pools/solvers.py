@@ -94,7 +94,9 @@ class Asker:
             return question.of(pool.faces)
         if not pool.rolled:
             pool = _faceless(pool) if question in _BLIND_TO_FACES else pool
-            return self.cache.recall((pool, question), lambda: method_for(self, pool, question)())
+            return self.cache.get_or_compute(
+                (pool, question), lambda: method_for(self, pool, question)()
+            )
         inquiry, scope = (pool, question), self.scopes.open[pool.level]
         if (index := scope.observed.indexes.get(inquiry)) is not None:
             return scope.answers[index]
@@ -137,7 +139,7 @@ class Asker:
             return pool
         if pool.rolled:
             return self._as_hand(pool)
-        return self.cache.recall(("as hand", pool), lambda: self._as_hand(pool))
+        return self.cache.get_or_compute(("as hand", pool), lambda: self._as_hand(pool))
 
     def as_faces(self, pool: Pool) -> Hand | Odds[Hand]:
         """Like `as_hand`, but without the origins, for dice that will never be rolled again."""
@@ -146,7 +148,7 @@ class Asker:
     def _all_faces(self, pool: Pool) -> Values | Odds[Values]:
         terms = terms_of(pool)
         if isinstance(pool, Batch) and not pool.die.open_ended:
-            return self.cache.recall(("faces", pool), lambda: faces_of_batch(pool))
+            return self.cache.get_or_compute(("faces", pool), lambda: faces_of_batch(pool))
         if len(terms) == 1 or not all(isinstance(term, (Hand, Batch)) for term in terms):
             return self.faces(pool)
         return reduce(lambda a, b: pairwise(a, b, _merged), map(self._all_faces, terms))

@@ -14,7 +14,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 
 from oddsmith.limits import check_length
-from oddsmith.model.checks import listed
+from oddsmith.model.checks import particular
 from oddsmith.model.conditions import Condition
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import (
@@ -136,7 +136,7 @@ class Wiring:
         if isinstance(core, Hand):
             faces = canonicals(core.faces)
             return gates.constant(self.trait(lambda face: faces.count(canonical(face))))
-        self.trait(lambda face: listed(face) is None)  # a tail has no rank, and equals nothing
+        self.trait(lambda face: particular(face) is None)  # a tail has no rank, and equals nothing
         first, last = self.wire(core.parts[0]), self.wire(core.parts[-1])
         if isinstance(core, Unique):
             return gates.at_most_one(first)

@@ -39,7 +39,7 @@ from oddsmith.core.ir import (
 )
 from oddsmith.core.substitution import copied
 from oddsmith.errors import EvaluationError
-from oddsmith.model.checks import as_list, listed
+from oddsmith.model.checks import as_list, particular
 from oddsmith.model.conditions import Chooser
 from oddsmith.model.questions import as_score
 from oddsmith.model.values import FALSE, TRUTHS, Value, Values, in_order
@@ -134,7 +134,7 @@ def _each(node: Each, *, in_any_order: bool = False) -> Node:
 def _copies(node: Apply, mechanic: Node) -> Node:
     """Returns `N of X` as a fold that evaluates X once for each number from 1 to N."""
     span = node.span
-    turns = Apply(span, ops.RANGE, Constant(span, 1), _pure(span, listed, node.parts[0]))
+    turns = Apply(span, ops.RANGE, Constant(span, 1), _pure(span, particular, node.parts[0]))
 
     def step(so_far: Node, _: Node) -> Node:
         return _pure(span, _in_any_order, so_far, Apply(span, ops.LIST, mechanic))

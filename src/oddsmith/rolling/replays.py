@@ -20,7 +20,7 @@ from oddsmith.core.substitution import operands
 from oddsmith.errors import EvaluationError
 from oddsmith.exact.game_graphs import GraphBoard
 from oddsmith.graph.blocks import Choose, End, Reward, Roll
-from oddsmith.graph.tracing import Leaf, Tracer
+from oddsmith.graph.tracing import BoundExpression, Tracer
 from oddsmith.limits import tick
 from oddsmith.model.hand import Hand, Landed
 from oddsmith.model.lazy_pools import LazyPool
@@ -90,7 +90,7 @@ class Replay:
             if index + 1 < len(path):
                 stop = tracer.after(stop, value)
 
-    def _rolled(self, leaf: Leaf, wanted: Operand) -> Operand | Leaf:
+    def _rolled(self, leaf: BoundExpression, wanted: Operand) -> Operand | BoundExpression:
         """Rolls the expression until it gives the wanted value, and returns that roll."""
         if isinstance(wanted, LazyPool):
             # The graph fixes these faces only in a later expression, so they are rolled there.
@@ -113,14 +113,16 @@ class Replay:
                 self.narrator.page.throws += page.throws
                 return result
 
-    def _evaluate(self, leaf: Leaf) -> Operand:
+    def _evaluate(self, leaf: BoundExpression) -> Operand:
         """Evaluates an expression with real dice, after any postponed rolls that it reads."""
         frame = {
-            variable: self._evaluate(value) if isinstance(value, Leaf) else value
-            for variable, value in cast("dict[Variable, Operand | Leaf]", leaf.frame).items()
+            variable: self._evaluate(value) if isinstance(value, BoundExpression) else value
+            for variable, value in cast(
+                "dict[Variable, Operand | BoundExpression]", leaf.frame
+            ).items()
         }
         if parts := operands(leaf.node, TRAY):
-            hand = cast("Hand", self._evaluate(Leaf(parts[0], frame)))
+            hand = cast("Hand", self._evaluate(BoundExpression(parts[0], frame)))
             return _RealTray(hand, self)
         self.narrator.prepare(leaf.node)
         return self._compiler.compile_definite(leaf.node)(frame)

@@ -16,7 +16,7 @@ from oddsmith.dialects.lookalikes import lookalikes
 from oddsmith.distribution import Distribution
 from oddsmith.errors import EvaluationError, OddsmithError, did_you_mean
 from oddsmith.frontend.addresses import Address, experiments_of, output_at
-from oddsmith.frontend.fields import rolled_only_once
+from oddsmith.frontend.fields import notices_of_fields_rolled_once
 from oddsmith.frontend.plan import Experiment, Parameters, Plan, shown
 from oddsmith.frontend.sweeps import rows_of
 from oddsmith.limits import budget, check_bytes, exceeded, footprint
@@ -54,7 +54,7 @@ def _outputs(plan: Plan) -> list[int]:
 
 def _groups(plan: Plan) -> list[_Group]:
     """Groups the outputs into tables, and gives the notices that concern the whole program."""
-    notify(*lookalikes(plan.program), *rolled_only_once(plan.program))
+    notify(*lookalikes(plan.program), *notices_of_fields_rolled_once(plan.program))
     _outputs(plan)
     groups: list[_Group] = []
     for index, statement in enumerate(plan.statements):

@@ -79,7 +79,7 @@ def endings(chain: Chain) -> Odds[int]:
         odds = _exact_endings(chain, equations).reduced()
         note("the equations of a chain", len(chain.rows))
     except TooLarge:
-        precision().fall_short()
+        precision().record_shortfall()
         odds = _endings_from_below(chain, equations, precision().bits)
         note("lower bounds, by Gauss-Seidel", len(chain.rows))
     return odds

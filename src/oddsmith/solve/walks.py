@@ -64,7 +64,7 @@ def walk(chain: Chain, start: Odds[int], *, may_round: bool = False) -> Iterator
         if not is_exact or total.bit_length() > longest:
             moving = {node: r for node, weight in moving.items() if (r := weight * grid // total)}
             total, is_exact = grid, False
-            precision().fall_short()
+            precision().record_shortfall()
         moving, ended, scale = _step(chain, moving)
         total *= scale
         reserve(len(moving), total.bit_length())
@@ -174,7 +174,7 @@ class Tally:
             self._add(moment.ended.items(), moment.steps, 1, moment.total)
             self.last, self.exact_steps = moment, self.exact_steps + moment.is_exact
             if is_endless and moment.left and attempt.negligible(moment.left, moment.total):
-                attempt.fall_short()
+                attempt.record_shortfall()
                 return
 
     def follow_to_a_limit(

@@ -14,7 +14,7 @@ from oddsmith.dialects.trees import ABSENT, Part
 from oddsmith.errors import EvaluationError, Located, did_you_mean
 from oddsmith.limits import check_bits, reserve, tick
 from oddsmith.maths.cache import Cache
-from oddsmith.maths.large_values import IN_USE, LONG_LIST, weighed
+from oddsmith.maths.large_values import LEDGERS, LONG_LIST, checked_size
 
 Variables = dict[str, Value]
 Code = Callable[[Variables], Value]
@@ -33,7 +33,7 @@ def compiled(part: Part, context: Context) -> Code:
     """Returns the code that evaluates an expression."""
     if part.kind == "number":
         check_bits(3 * len(part.text))
-        number = weighed(int(Decimal(part.parts[0].text)))
+        number = checked_size(int(Decimal(part.parts[0].text)))
         return lambda _: number
     if part.kind == "variable":
         return _variable(part)
@@ -49,7 +49,7 @@ def compiled(part: Part, context: Context) -> Code:
 
 def _weighing(code: Code) -> Code:
     """Returns code that also checks its result against the limits, if large values are in use."""
-    return lambda variables: weighed(code(variables)) if IN_USE else code(variables)
+    return lambda variables: checked_size(code(variables)) if LEDGERS else code(variables)
 
 
 def _variable(part: Part) -> Code:
@@ -74,8 +74,10 @@ def _prefix(part: Part, operand: Code, context: Context) -> Code:
         try:
             if symbol != "d" and not isinstance(value, Die):
                 value = operators.prefixed(symbol, value)
-                return weighed(value) if IN_USE else value
-            return context.cache.recall((symbol, value), lambda: operators.prefixed(symbol, value))
+                return checked_size(value) if LEDGERS else value
+            return context.cache.get_or_compute(
+                (symbol, value), lambda: operators.prefixed(symbol, value)
+            )
         except Located as error:
             error.locate(part.span)
             raise
@@ -103,8 +105,8 @@ def _chain(part: Part, operands: list[Code], context: Context) -> Code:
                     a = operators.on_plain(symbol, a, b)
                 else:
                     a = _with_dice(symbol, a, b, context)
-                if IN_USE:
-                    weighed(a)
+                if LEDGERS:
+                    checked_size(a)
         except Located as error:
             error.locate(part.span)
             raise
@@ -121,13 +123,13 @@ def _with_dice(symbol: str, a: Value, b: Value, context: Context) -> Value:
     """
     tick()
     if symbol == "d":
-        return context.cache.recall((symbol, a, b), lambda: operators.dice(a, b))
+        return context.cache.get_or_compute((symbol, a, b), lambda: operators.dice(a, b))
     if symbol != "@":
-        return context.cache.recall((symbol, a, b), lambda: operators.on_dice(symbol, a, b))
+        return context.cache.get_or_compute((symbol, a, b), lambda: operators.on_dice(symbol, a, b))
     order = context.settings.lowest_first
     if not isinstance(b, Die):
         return operators.at(a, b, order)
-    return context.cache.recall((symbol, a, b, order), lambda: operators.at(a, b, order))
+    return context.cache.get_or_compute((symbol, a, b, order), lambda: operators.at(a, b, order))
 
 
 def _items(part: Part, context: Context) -> Callable[[Variables], Sequence]:
@@ -169,7 +171,7 @@ def _sequence(part: Part, parts: list[Callable[[Variables], Sequence]]) -> Code:
                 items += more(variables)
                 if len(items) > 100:
                     reserve(len(items), 0)
-            return weighed(tuple(items)) if IN_USE or len(items) > LONG_LIST else tuple(items)
+            return checked_size(tuple(items)) if LEDGERS or len(items) > LONG_LIST else tuple(items)
         except Located as error:
             error.locate(part.span)
             raise

@@ -105,7 +105,7 @@ class Functions:
 
         if "d" not in kinds and Die not in map(type, given):
             return work()
-        return self.cache.recall((built_in, settings, *given), work)
+        return self.cache.get_or_compute((built_in, settings, *given), work)
 
     def _call_defined(
         self, function: Function, given: list[Value], outer: Variables, span: Span
@@ -121,7 +121,7 @@ class Functions:
         # The depth matters only to a function that makes calls. Leaving it out shares more results.
         seen[DEPTH] = 0 if self._defined.keys().isdisjoint(function.calls) else depth + 1
         key = function, self._version, self.settings, *given, *seen.items()
-        return self.cache.recall(
+        return self.cache.get_or_compute(
             key, lambda: self._stack.call(key, lambda: self._run(function, given, dict(seen), span))
         )
 

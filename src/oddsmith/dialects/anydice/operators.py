@@ -20,7 +20,7 @@ from oddsmith.dialects.anydice.values import (
 )
 from oddsmith.errors import EvaluationError
 from oddsmith.limits import check_bits, reserve, tick
-from oddsmith.maths.large_values import IN_USE, weighed
+from oddsmith.maths.large_values import LEDGERS, checked_size
 from oddsmith.maths.odds import Odds
 from oddsmith.model.value_text import written
 
@@ -28,7 +28,7 @@ from oddsmith.model.value_text import written
 def _multiply(a: int, b: int) -> int:
     if (bits := a.bit_length() + b.bit_length()) > 64:
         check_bits(bits - 1)
-        return weighed(a * b)
+        return checked_size(a * b)
     return a * b
 
 
@@ -43,7 +43,7 @@ def _power(a: int, b: int) -> int:
     if abs(a) <= 1:
         return int(a ** (b and 2 - b % 2))
     check_bits((a.bit_length() - 1) * b)
-    return weighed(int(a**b)) if b >= 0 else 0
+    return checked_size(int(a**b)) if b >= 0 else 0
 
 
 ON_NUMBERS: dict[str, Callable[[int, int], int]] = {
@@ -161,4 +161,4 @@ def at(positions: Value, value: Value, lowest_first: bool) -> Value:
         return sum_at(value, wanted, lowest_first=lowest_first)
     items = _digits(value)[:: -1 if lowest_first else 1] if isinstance(value, int) else value
     picked = [items[position - 1] for position in wanted if 1 <= position <= len(items)]
-    return summed(weighed(tuple(picked)) if IN_USE else tuple(picked))
+    return summed(checked_size(tuple(picked)) if LEDGERS else tuple(picked))

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TypeAlias, cast
 
 from oddsmith.limits import reserve
-from oddsmith.maths.large_values import added_up, weighed
+from oddsmith.maths.large_values import added_up, checked_size
 from oddsmith.maths.odds import Mixer, Odds
 from oddsmith.maths.sums import sum_of_dice
 from oddsmith.maths.tail import Amount
@@ -45,7 +45,7 @@ def added(*dice: tuple[Odds[int], int]) -> Odds[int]:
 def die_of(weights: Mapping[int, int]) -> Die:
     if not weights:
         return EMPTY
-    return weighed(Die(Odds(dict(weights), sum(weights.values())).reduced()))
+    return checked_size(Die(Odds(dict(weights), sum(weights.values())).reduced()))
 
 
 def summed(value: int | Sequence) -> int:

@@ -22,7 +22,7 @@ from oddsmith.solve.absorption import expected_visits
 from oddsmith.solve.chain import Chain, merged_row
 from oddsmith.solve.games.arena import Arena, Endless, RecurringSecret
 from oddsmith.solve.games.policy_iteration import Solver
-from oddsmith.solve.games.positions import Board, Showing, open_ended
+from oddsmith.solve.games.positions import Board, Showing, open_ended_error
 from oddsmith.source import Span
 
 _BITS_OF_VISITS = 44
@@ -203,5 +203,5 @@ def _mean_of(reward: Odds[Amount]) -> Number:
     if reward.total == 1 and not isinstance(value := next(iter(reward.weights)), Tail):
         return value * 1
     if (mean := merged(reward.weights.items()).known_mean) is None:
-        raise open_ended()
+        raise open_ended_error()
     return tidy(mean)

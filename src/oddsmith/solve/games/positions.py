@@ -86,7 +86,7 @@ class Board(Protocol):
         """Returns the node that follows when the position's value at index `place` is rolled."""
 
 
-def open_ended(span: Span | None = None) -> EvaluationError:
+def open_ended_error(span: Span | None = None) -> EvaluationError:
     """Returns the error for a game with an endless roll in it, which cannot be solved exactly."""
     hint = "Bound it, with `depth N`, `limit N` or a cap such as `min(..., N)`."
     return EvaluationError("best play must be exact, and this has no last outcome", span, hint)
