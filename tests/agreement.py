@@ -201,7 +201,9 @@ def refused_alike(source, causes, limits=None):
 
 def bounds_hold(source, outcomes):
     """The analysis that bounds an open-ended result can be checked on any program."""
-    with patch.object(backends, "with_settled_figures", wraps=backends.with_settled_figures) as spy:
+    with patch.object(
+        backends, "with_converged_moments", wraps=backends.with_converged_moments
+    ) as spy:
         oddsmith.run(source)
     with within(None):
         bounds = bounds_of(spy.call_args.args[0])

@@ -59,7 +59,7 @@ export class Engine {
     });
   }
 
-  /** Abandons every request for an earlier program, except those of the editor. */
+  /** Abandons every waiting or running request, except the editor's. */
   overtake(): void {
     this.drop((job) => !FOR_THE_EDITOR.includes(job.request.do));
     for (const { job } of this.slots) {

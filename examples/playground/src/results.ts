@@ -30,7 +30,7 @@ export function fill(parent: HTMLElement, html: string): void {
 
 /**
  * Returns a button with the first digits of a long fraction, which unfolds when it is clicked.
- * Fractions have the odd indexes, and any other text is returned unchanged.
+ * The caller's split puts fractions at odd indexes, and any other text is returned unchanged.
  */
 function folded(text: string, index: number): Node | string {
   if (index % 2 === 0 || text.length <= LONGEST_FRACTION) return text;

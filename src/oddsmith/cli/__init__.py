@@ -10,7 +10,7 @@ lines, `anydice_lines.py` keeps those in AnyDice's notation, and `help.py` has i
 
 Some words have a special meaning here:
 
-- A mechanic is a program that is given as an argument or typed, as opposed to a file.
+- A mechanic here is any text that is given as an argument or typed, even several statements.
 - A workbook is everything that a REPL session has accepted. Its entries are statements and
   comments.
 - A setting is a parameter from `--set`.

@@ -21,7 +21,7 @@ class AnyDiceLines:
     entries: tuple[n.Statement, ...] = ()
 
     def read(self, text: str) -> tuple[AnyDiceLines, n.Program]:
-        """Parses a line, and returns the lines that come before it and its program.
+        """Parses a line, and returns two things: the earlier lines, and this line's program.
 
         A line that starts with `else` continues the previous line, so the two are parsed as one.
         """

@@ -178,14 +178,19 @@ def _parser() -> _Parser:
     add("--all-positions", action="store_true", help="show every row of a strategy")
     add("--watch", action="store_true", help="run again whenever a file is saved")
     add("--timeout", type=_positive, metavar="SECONDS", help="give up after this long (60)")
-    add("--tolerance", type=_positive, metavar="P", help="the most to leave unresolved (1e-12)")
+    add(
+        "--tolerance",
+        type=_positive,
+        metavar="P",
+        help="the most probability that an endless roll may leave unlisted (1e-12)",
+    )
     add(
         "--limit",
         type=_limit,
         action="append",
         default=[],
         metavar="NAME=N",
-        help="raise another limit",
+        help="set a limit, as in megabytes=2000",
     )
     add("--version", action="version", version=f"oddsmith {VERSION}")
     return parser

@@ -18,7 +18,7 @@ To try a range of values, add a `for`. Each value gets a row:
   n d6 count >=5 for n in 1..6
 Give a mechanic a name, and you can use that name on later lines:
   def check = d20 + 5 >= 15
-The name _ stands for the last mechanic, so `2 of _` rolls it twice.
+The name _ stands for the last mechanic without `for` or `given`, so `2 of _` rolls that twice.
 
 :roll [MECHANIC]   Roll real dice for this mechanic, or for the last one.
 :view VIEW         Change the view to exactly, at-least, at-most or summary.

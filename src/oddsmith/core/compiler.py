@@ -143,7 +143,8 @@ class Compiler:
         """Wraps `enter` in a cache, and moves calls that may go deep onto our own stack.
 
         A call that is passed a lazy pool is not cached, since its result depends on what has been
-        observed of those dice.
+        observed of those dice. But if the stack is nearly full, such pools are replaced by their
+        hands.
         """
         get_or_compute, exact_result = self.cache.get_or_compute, self.cache.exact_result
         stack, shallow = self.stack, is_shallow(procedure)

@@ -2,7 +2,7 @@
 
 For example, `let r = 3d6; r count 6` becomes this tree, in which the constants are left out:
 
-    Block([r = Apply(DICE, ...)], Apply(COUNT, Read(r), ...))
+    Block([r = Apply(DICE, ...)], Apply(COUNT, Apply(AS_POOL, Read(r)), ...))
 
 A node never changes once it is made. Names have been resolved, so a `Read` holds its `Variable`.
 This module also defines the types of what compiled code takes and returns.

@@ -36,7 +36,8 @@ def settle(pools: Pools, value: T | Pool) -> T | Outcome:
 def total_early(pools: Pools, value: T) -> T | Outcome:
     """Settles a pool that will only be added or settled, unless that could change the result.
 
-    A hand of a deal is left alone, since the scope that holds the other hands is about to take it.
+    A `Dealt` draw is left alone, because it depends on earlier draws, whose scope must label it
+    first.
     """
     if isinstance(value, POOLS) and type(value) is not Dealt and adds_up(value):
         try:

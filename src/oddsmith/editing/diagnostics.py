@@ -42,7 +42,9 @@ class Diagnostic(NamedTuple):
     place: tuple[int, int] | None
     """The start and end offsets, or None if the problem is in the whole text or in a used file."""
     advice: tuple[str, ...]
-    """The lines of the hint, except for fixes and for advice about the command or Python."""
+    """The lines of the hint, except for fixes and for advice about the command or Python. A fix for
+    another file appears here as text, since it cannot be applied.
+    """
     fixes: tuple[Fix, ...]
     notations: tuple[str, ...]
     """The other notations in which the text is valid, if it could not be read in its own."""

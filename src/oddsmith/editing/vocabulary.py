@@ -31,9 +31,9 @@ _FORMS = (
     ("drop lowest 1", "Sets some dice aside, by rank or by a test."),
     ("count >=5", "How many dice pass a test; with as, what they score."),
     ("match TEST as VALUE, ...", "Picks a result by rules."),
-    ("reroll TEST", "Rolls those dice again, once."),
-    ("explode TEST", "Each such die adds another die."),
-    ("compound TEST", "Each such die is rolled again, and adds to its own face."),
+    ("reroll TEST", "Rolls each die that passes the test again, once."),
+    ("explode TEST", "Each die that passes the test adds another die."),
+    ("compound TEST", "Each die that passes the test is rolled again, and adds to its own face."),
     ("repeat NAME = START until CONDITION do NEXT", "Rolls round after round."),
 )
 
@@ -41,7 +41,7 @@ _FORMS = (
 def vocabulary() -> list[Word]:
     """Returns every keyword and built-in function.
 
-    A keyword that only continues another's form, such as `then`, has no help of its own.
+    Only a keyword that begins one of `_FORMS` has help.
     """
     forms = {re.findall("[a-z]+", form)[0]: (form, help) for form, help in _FORMS}
     return [Word(word, "keyword", *forms.get(word, ())) for word in KEYWORDS] + [

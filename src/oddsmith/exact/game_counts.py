@@ -1,8 +1,9 @@
-"""Counts how often each game is played in one roll of an output, to weigh a strategy's shares.
+"""Counts how often each game is played in one roll of an output.
 
-A game is solved once for each value of the rolls that it reads. In `1 of g(d{1: 99, 9: 1})`, the
-game in `g(1)` is played 99 times as often as the one in `g(9)`, so its positions must count for
-more. The counts are floats, because a strategy's shares are approximate.
+A strategy needs that for its *shares*, which say how often play reaches each position. A game is
+solved once for each value of the rolls that it reads. In `1 of g(d{1: 99, 9: 1})`, the game in
+`g(1)` is played 99 times as often as the one in `g(9)`, so its positions must count for more. The
+counts are floats, because a strategy's shares are approximate.
 """
 
 from __future__ import annotations

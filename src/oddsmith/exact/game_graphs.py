@@ -74,7 +74,7 @@ class GraphBoard:
         )
 
     def position(self, node: int) -> Position:
-        """Returns the node as a player sees it. A name that hides another is given a prime."""
+        """Returns the node as a player sees it. A name that hides another is written as `hp'`."""
         graph, names = self.graph, dict[str, Operand]()
         listing, sources = list[str](), list[str]()
         for site, carried in reversed(list(graph.call_stack(node))):

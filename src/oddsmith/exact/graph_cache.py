@@ -1,8 +1,9 @@
 """Keeps the graph of a loop, so that all its starts and calls share one.
 
 `def fight(hp) = repeat ...` may be called with forty values of `hp`. Those calls pass through
-mostly the same states. So the start and the limit are only ways into the graph, and a new graph is
-needed only if a value that the loop's body reads has changed.
+mostly the same states. So the start and the limit are only ways into the graph, and calls share a
+graph if the values that its body reads, the shape of its state and the precision are the same. A
+graph that reads lazy pools, or that looks endless, is used only once.
 """
 
 from __future__ import annotations

@@ -1,9 +1,10 @@
 """Evaluates a recursive `def` that rolls dice, and whose calls may therefore never end.
 
-There are three ways. If every call is a tail call, the `def` is solved as a loop. Otherwise its
-calls are followed to their end, with a cache. If that goes too deep, as it does for `def f = if d6
-== 6 then f + f else 1`, the calls are given *fuel*, which limits their depth. The fuel is raised
-until little enough probability runs out of it.
+Normally each call is simply made, and its result is cached. If that goes too deep, a `def` that
+makes only tail calls is solved as a loop. (Its very first call goes straight to the loop, unless
+lazy pools are involved.) Any other `def`, such as `def f = if d6 == 6 then f + f else 1`, is given
+*fuel*, which limits the depth of its calls. The fuel is raised until little enough probability runs
+out of it.
 """
 
 from __future__ import annotations
@@ -109,8 +110,8 @@ class Recursion:
             rounding = self._roundings.setdefault((call, precision_key()), Rounding())
             return _with_fuel(lambda fuel: planned(call, fuel), rounding)
 
-        # A graph lands its dice, and is solved again for each call. Calls that are followed do
-        # neither, and share their results.
+        # A graph enumerates the hands of its pools, and is solved again for each call. Plain
+        # recursion keeps pools lazy and caches every inner call, so it is usually tried first.
         graph, is_the_first = self._tail_calls, not self._has_been_called
         self._has_been_called = True
         if not (graph and is_the_first and first.is_plain and not graph.lands_dice(first)):

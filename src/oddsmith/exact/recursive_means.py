@@ -56,7 +56,7 @@ def with_exact_mean(
         with using(Precision(precision().bits, wants_variance=False)):
             equations = _equations(first, compiler, {})
             if equations and not _converge(equations):
-                # A call that is always the same number can be scaled without end.
+                # The equations may diverge only because a constant call is scaled up.
                 constants = _constants(equations, compiler, followed)
                 equations = _equations(first, compiler, constants) if constants else equations
         if not equations:
@@ -96,7 +96,8 @@ def _constants(
 ) -> dict[Recipe, Number]:
     """Returns the calls that always give one number.
 
-    Each is first seen to give only that number, and is then proved to if the calls within it do.
+    A call with one listed outcome is a candidate. It is kept if its body gives that number when
+    every candidate is assumed to be constant, which is a proof by induction.
     """
     seen = {call: list(followed(call).weights) for call in equations}
     constants = {

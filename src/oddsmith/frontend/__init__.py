@@ -17,7 +17,7 @@ Some words have a special meaning here:
 - A parameter of a program is a value from outside its text, such as one from `--set`. A row's
   `for` values are bound in the same way.
 - A run is a sequence of consecutive `def`s, which may call each other in any order.
-- A recipe is a closure that is rolled afresh at each use, such as the argument for `def x`.
+- A recipe is an expression that is rolled afresh at each use, such as the argument for `def x`.
 - To settle a pool of dice is to turn it into a value, which is normally its total.
 - The survey, in `survey.py`, is what a first lowering learns about the whole program.
 - A suspect is a piece of syntax that may prove ambiguous once the IR has been analysed.

@@ -21,5 +21,6 @@ Some words have a special meaning:
 - A polynomial stands for a die or a sum: the coefficient of x^n is the weight of the result n.
 - A packed polynomial is one long integer with a fixed number of bytes for each coefficient.
   Adding or shifting the integer then works on all the coefficients at once.
+- A hand is the faces that a pool shows, in no order. Its weight counts the rolls that give it.
 - To deal dice to a face is to decide how many dice of a pool show that face.
 """

@@ -80,9 +80,9 @@ def chains_total(dice: int, stop: Amounts, again: Amounts, among: int = 1) -> Am
 
 
 def limited_chain(depth: int, stop: Amounts, again: Amounts) -> Amounts:
-    """Returns the odds of the score of one chain that stops within `depth` explosions.
+    """Returns the odds of the score of one chain that may explode at most `depth` times.
 
-    The probability of a longer chain is left unresolved.
+    The last roll counts as it lands, even on a face that would explode.
     """
     power_bits(stop.total, depth + 1)
     chain: Amounts = sure(0)

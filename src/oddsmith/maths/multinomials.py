@@ -24,7 +24,9 @@ class Group(NamedTuple):
     weights: Sequence[int]
     size: int
     stream: int = 0
-    """The dice of each stream are counted separately. Only groups of the same stream can merge."""
+    """Groups with the same stream are counted together, as one pool, in a fold's step. Only groups
+    of the same stream can merge.
+    """
     drawn: bool = False
     """Whether these are cards drawn without replacement. The weights are then numbers of cards."""
     after: tuple[int, ...] = ()

@@ -34,7 +34,9 @@ Sharing saves a large multiplication, but every coefficient then costs one step 
 
 
 def pack(coefficients: Sequence[int], size: int) -> int:
-    """Returns one integer with `size` bytes for each coefficient. None may be negative."""
+    """Returns one integer with `size` bytes for each coefficient. The coefficients must not be
+    negative.
+    """
     return int.from_bytes(b"".join([c.to_bytes(size, "little") for c in coefficients]), "little")
 
 

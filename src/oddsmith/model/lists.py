@@ -1,7 +1,7 @@
 """The operations that build lists and records, and take them apart.
 
-A list is a Python tuple. The number 0 is the total of no dice, so it is accepted wherever a list of
-zeros or a record without fields would be.
+A list is a Python tuple. The number 0 is the total of no dice, so it can be unpacked as zeros, or
+used as a record without fields. It cannot be indexed or joined.
 """
 
 from __future__ import annotations

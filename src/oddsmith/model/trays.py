@@ -4,10 +4,11 @@ A *tray* belongs to one set of dice, such as five d6s. A *part* is some of those
 faces, such as the three that the player keeps, and is encoded as one integer. Each die has a code,
 and a part is the sum of the codes of its dice. So throwing one more die is an addition.
 
-Written in a base larger than the number of dice, a part has one digit that counts all its dice.
-From that are subtracted a digit for the dice of each face, from the lowest face, and then a digit
-for each face on each type of die, from the die with the highest mean. With this layout, sorting the
-parts that can be kept puts them in the order in which they are offered.
+A part of `n` dice is `n * ONE - counts`, where `ONE` is larger than any `counts`. The number
+`counts` is written in a base larger than the number of dice. Its leading digits count the dice on
+each face, lowest face first. Its other digits split those counts by type of die, with the highest
+mean first. With this layout, sorting the parts that can be kept puts them in the order in which
+they are offered.
 """
 
 from __future__ import annotations
@@ -95,8 +96,8 @@ class Tray:
         """Returns each part of `part` that can be kept, if at most `limit` dice may be rerolled.
 
         The first is the whole part. The choice can be made in two stages, to have fewer options at
-        once. At `stage` 0 only the commonest type of die is picked up, at 1 the others, and at None
-        all.
+        once. At `stage` 0 only the type of die with the most faces in all is picked up, at 1 the
+        others, and at None all.
         """
         parts = [part]
         for kind in self._stages[stage]:

@@ -1,8 +1,9 @@
 """The kinds of settled value, and the one definition of their equality and their order.
 
 A value is a number, a truth, a text, a list or a record. Some values that Python tells apart are
-equal in the language: `true` is 1, and `[hits: 0]` is 0. Sorting, ranks, hands and cache keys must
-all agree on that, so they all use `canonical` and `order`.
+equal in the language: `true` is 1, and `[hits: 0]` is 0. Comparing, sorting and matching faces all
+use `canonical` and `order`. The keys of caches use Python's stricter equality, so that `f(true)`
+never returns the result of `f(1)`.
 """
 
 from __future__ import annotations

@@ -22,7 +22,8 @@ With more hands, the pool stays lazy, and carries what has been observed of it.
 MAX_HANDS_FOR_MANY_QUESTIONS = 1_000
 """Applies when dice that have been asked many questions are asked another.
 
-With more hands, the new question is added to their joint odds.
+If it is more, `MAX_HANDS_FOR_A_NAME` for each existing case applies instead. With more hands than
+that, the new question is added to the joint odds.
 """
 MAX_HANDS_FOR_A_CALL = 3_000
 """Applies when a lazy pool is passed to a recursive `def`.

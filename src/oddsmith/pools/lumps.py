@@ -26,7 +26,7 @@ T = TypeVar("T")
 def lumped(value: T, *tests: Condition | Scoring) -> T | Pool:
     """Returns the pool with each face replaced by the lowest one that all the tests treat alike.
 
-    Any other value is returned as it is, and so is a pool on which a test fails.
+    Any other value is returned as it is, and so is a pool on which a test raises an error.
     """
 
     def seen(face: Value) -> Hashable:

@@ -265,9 +265,9 @@ def _in_a_scope(asker: Asker, pool: LazyPool, question: Question) -> Method | No
 
 
 def _uncounted(asker: Asker, pool: LazyPool, question: Question) -> Method | None:
-    """Handles dice whose number is a tail.
+    """Handles dice whose number is a tail, for a question that is not a sum.
 
-    Beyond sums, only the extreme of equal faces is known.
+    `max` and `min` are known if the die has only one face. Anything else is `Undecided`.
     """
 
     def alike() -> Value:

@@ -37,7 +37,8 @@ def right_digits(value: Fraction, error: Fraction, places: int) -> tuple[Fractio
     """Rounds to at most so many decimal places, and to fewer if the error could change the last.
 
     Returns the rounded value and its places, which are negative if it is rounded to tens or more.
-    For example, 8.96 with an error of 0.02 gives 9.0 and one place.
+    For example, with an error of 0.02, 8.98 gives 9.0 and one place. But 8.96 gives 9 and no
+    places, since it could round to 8.9.
     """
     if error:
         places = min(places, -as_decimal(*error.as_integer_ratio()).adjusted())

@@ -145,8 +145,8 @@ class Report(Generic[Kind_co]):
         """Returns what best play does. Without `run(strategy=True)`, the games are solved again.
 
         `show` lists the names by which to group the positions, as an iterable or as one text such
-        as "a,b". By default the names that decide the option are used. A long table is cut to its
-        most visited rows, unless `all_positions` is true.
+        as "a,b". By default the names that decide the option are used. A long table is cut short,
+        to the most visited rows of each option, unless `all_positions` is true.
         """
         names = show.replace(",", " ").split() if isinstance(show, str) else show
         shown = None if names is None else tuple(dict.fromkeys(map(folded, names)))

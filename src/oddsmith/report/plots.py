@@ -20,7 +20,7 @@ from oddsmith.report.grids import as_text_grid, figure_of, grid_of
 from oddsmith.report.sections import Section
 
 MOST_DOTS = 45
-"""The most points that get dots, and lines that a tooltip lists. More would be crowded."""
+"""The most points on a curve that get dots. More would be crowded."""
 _CELL_HEIGHT = 26
 
 

@@ -60,7 +60,7 @@ class Strategy:
     """Best play in the games of a report. Print it for tables, or iterate for each `Choice`.
 
     `show` holds the names by which positions are grouped, or None to pick them automatically. If
-    `all_positions` is false, a long table is cut to its most visited rows.
+    `all_positions` is false, a long table is cut short, to the most visited rows of each option.
     """
 
     choices: tuple[Choice, ...]

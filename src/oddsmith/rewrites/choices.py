@@ -1,6 +1,6 @@
 """Turns comprehensions and clauses that contain a choice into tail recursion.
 
-The graph of a game has instructions for calls, but none for comprehensions, `N of`, `score` or
+The graph of a game has instructions for calls, but none for comprehensions, `N of`, `count` or
 `given`. So `graph/lowering.py` asks for these forms to be rewritten. In outline:
 
     before    [choose([x, -x]) for x in xs]
@@ -143,7 +143,7 @@ def _copies(node: Apply, mechanic: Node) -> Node:
 
 
 def _score(node: Apply, values: Sequence[Node]) -> Node:
-    """Returns a `score` clause as a fold that adds the score of each face in turn."""
+    """Returns a `count` with computed values as a recursion that adds each face's score."""
     span, (pool, chooser, *_) = node.span, node.parts
     faces, rules = Variable(""), Variable("")
 

@@ -1,6 +1,6 @@
 """`Rewriter`, which walks the IR from the leaves up and lets a function replace each node.
 
-Every rewrite in this folder is applied by it. It builds new nodes and procedures, so the original
+Every optimisation in this folder uses it. It builds new nodes and procedures, so the original
 IR stays valid and can still be run as written.
 """
 

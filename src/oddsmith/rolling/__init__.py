@@ -13,5 +13,5 @@ Some words have a special meaning:
 - A trial is one evaluation of an output with real dice.
 - A story is the text that tells how one trial went, in lines such as `4d6kh3: [6, 4, 3, (1)] = 13`.
 - The origin of a landed die says what kind of die it is, so that it can be rolled again.
-- A recipe is a closure: a procedure with the values of the variables that it captures.
+- A recipe is an expression that is rolled afresh at each use. At run time it is a closure.
 """

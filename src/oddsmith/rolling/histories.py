@@ -134,8 +134,8 @@ def _tracked(die: Landed) -> TrackedDie:
 class TrackingThrower(Thrower):
     """A `Thrower` that gives each die a history.
 
-    `throws` returns the list of the story's throws so far. The throws that are added to it while a
-    die made with `of` is being rolled belong to that die.
+    The constructor's argument `throws` is a function that returns the story's throws so far. The
+    throws that are added to it while a die made with `of` is being rolled belong to that die.
     """
 
     def __init__(self, random: Random, throws: Callable[[], list[Throw | Play]]) -> None:

@@ -36,7 +36,7 @@ from oddsmith.rolling.histories import dice_of
 from oddsmith.rolling.narrator import Narrator, Page
 from oddsmith.rolling.story import Roll
 from oddsmith.rolling.tape import Entropy
-from oddsmith.runner.open_ended import with_settled_figures
+from oddsmith.runner.open_ended import with_converged_moments
 from oddsmith.solve.games.game import keeping_games, several_games_are_shown
 from oddsmith.solve.games.positions import Showing
 from oddsmith.source import Span
@@ -140,7 +140,7 @@ def exactly(experiment: Experiment) -> Distribution:
 
     def compiled(root: Node, rewrite: Rewrite) -> Callable[[Frame], Distribution]:
         code = odds_of(rewrite(root), _given(experiment))
-        return lambda frame: with_settled_figures(experiment.root, partial(code, frame), finished)
+        return lambda frame: with_converged_moments(experiment.root, partial(code, frame), finished)
 
     with sightings.recording():
         return _with_a_fallback(experiment.root, compiled)({})

@@ -32,13 +32,15 @@ _RUNS_FOR_A_DIVERGING_MEAN = 2
 _TIGHTEST_TOLERANCE = Fraction(1, 10**100)
 """No run is made below this tolerance. A lower one might settle more means, in slower runs."""
 _TIME_FOR_MORE_RUNS, _LEAST_SECONDS = 4, 2
-"""All the further runs together get 4 times as long as the first run took, but at least 2 s."""
+"""All the further runs together get 4 times as long as the first run took, or 2 s if that is more.
+They never get more than half of the time that is left.
+"""
 
 
-def with_settled_figures(
+def with_converged_moments(
     root: Node, compute: Callable[[], Odds[Value]], finished: Callable[[Odds[Value]], Distribution]
 ) -> Distribution:
-    """Computes the odds of `root`, and again with a smaller tolerance while a figure is unsettled.
+    """Computes the odds of `root`, and again with a smaller tolerance until its moments converge.
 
     `compute` computes the odds under the limits in force, and `finished` wraps them. For example,
     the mean of `(19/10)^n`, where n has the probability 1/2^(n+1), is 10. But the outcomes that the

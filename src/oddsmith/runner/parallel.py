@@ -45,7 +45,8 @@ Answers = dict[Address, Answer[object]]
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 """How often the clock is checked while waiting. A shorter time only makes a time-out prompter."""
-# More tasks even out the load. But each compiles its rows, and a search's share what they find.
+# These are the tasks for each worker. More tasks even out the load, but each compiles its rows
+# again and has a cache of its own, which costs a search most.
 _TASKS_FOR_ROWS, _TASKS_FOR_SHARES = 16, 2
 
 

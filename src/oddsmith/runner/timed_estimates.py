@@ -10,7 +10,9 @@ from oddsmith.limits import Limits
 from oddsmith.scalars import unboxed
 
 _SHARE_FOR_TIMING = 0.1
-"""The share of the time for the longest rehearsal. More times better, but leaves fewer trials."""
+"""The share of the time for the longest rehearsal. A larger share measures the pace better, but
+leaves time for fewer trials.
+"""
 _SHARE_TO_FILL = 0.9
 """The share of the remaining time that is planned for. The rest is a margin against running over.
 """

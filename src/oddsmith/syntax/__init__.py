@@ -1,4 +1,5 @@
-"""Parses the text of a program into a typed AST. No other folder imports lark.
+"""Parses the text of a program into a typed AST. Only this folder and `dialects/trees.py` import
+lark.
 
 Read `nodes.py` first, which defines the AST, and then `parser.py`, which runs these stages:
 

@@ -143,7 +143,7 @@ def _refuse_hyphen_as_range(node: n.Node) -> None:
 def _refuse_subtraction_as_list(node: n.Node) -> None:
     """Refuses `1-6` where only a list is valid, as in `for n in 1-6`.
 
-    `0 - x` is allowed unless `x` is a written number, because that subtraction can give a list.
+    `0 - xs` is allowed, since it can give a list. `0-6` is refused.
     """
     match node:
         case n.Arithmetic(operands=(n.Literal(value=int(first)) as low, high), operators=("-",)):

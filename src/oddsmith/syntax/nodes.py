@@ -484,7 +484,9 @@ class Translated(Output):
 
     notices: tuple[Notice, ...]
     is_further: bool
-    """Whether an earlier roll is on the same line. The line's first roll represents them all."""
+    """Whether an earlier roll is on the same line. Each roll gets a row, but a caller that wants
+    one result gets the line's first.
+    """
 
 
 @_node

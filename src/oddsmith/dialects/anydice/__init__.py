@@ -1,6 +1,7 @@
 """An interpreter for AnyDice's language, which follows AnyDice's own rules and limits.
 
-It shares only the mathematics with the rest of oddsmith. Read `values.py` first. Then:
+It evaluates its own parse tree with `maths/`, and never lowers that to the IR. Read `values.py`
+first. Then:
 
 - `syntax.py` parses a program, and `outputs.py` runs it and gives the results as usual outputs.
 - `interpreter.py` runs statements, and `expressions.py` evaluates expressions with `operators.py`.

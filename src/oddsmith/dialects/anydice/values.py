@@ -57,8 +57,10 @@ def as_die(value: Value) -> Die:
 
 
 def with_faces(value: Value) -> Die:
-    """Returns the value of `d value`: a die with the faces 1 to n, -n to -1, or those of a
-    sequence.
+    """Returns the value of `d value`.
+
+    `d6` has the faces 1 to 6, `d-6` has -6 to -1, and `d0` has only 0. A sequence gives its items
+    as faces, and a die is unchanged.
     """
     if isinstance(value, int):
         reserve(abs(value), 1)

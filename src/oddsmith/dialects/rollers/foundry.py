@@ -183,7 +183,7 @@ def _masked(modifiers: str) -> str:
 
 def _passed_over(term: Term, found: Found) -> str:
     """Returns the notice for a number that `_masked` has hidden."""
-    return "Foundry ignores this: modifiers that run together with no number between them take none"
+    return "Foundry ignores this number, since it follows modifiers with no number between them"
 
 
 FOUNDRY = Tool(

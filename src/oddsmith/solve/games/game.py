@@ -80,7 +80,8 @@ class Game:
     """A game that is solved as soon as it is constructed. `value` is its mean under best play.
 
     `aim` is 1 if the player wants the highest mean, and -1 if the lowest. The constructor raises
-    `EvaluationError` if play might never end, or can return to a secret choice.
+    `EvaluationError` if play can get trapped, if best play could go on for ever, or if play can
+    return to a secret choice.
     """
 
     def __init__(self, board: Board, span: Span, aim: int) -> None:

@@ -42,8 +42,8 @@ class Solver:
         self._bounds = Bounds(arena)
         self._unbounded: set[int] = set()
         self._can_stall = False
-        # The follower is the side that gains from rewards on the way, so only it can want a cycle.
-        # It always finds its best reply before the leader's policy is improved.
+        # The leader is the side that gains from rewards on the way, so only it can want a cycle.
+        # The follower always finds its best reply before the leader's policy is improved.
         self._leader = -1 if any(g < 0 for i, g in arena.gains.items() if arena.moves[i]) else 1
         budget().activity = f"solving a game of {len(arena.moves):,} positions"
         finishing = [0] * len(arena.moves)

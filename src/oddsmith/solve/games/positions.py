@@ -66,7 +66,9 @@ class Board(Protocol):
 
     @property
     def chain(self) -> Chain:
-        """The nodes and their moves, as a closed chain. The row of a choice has no weights."""
+        """The nodes and their moves, with every row already explored. The row of a choice has no
+        weights.
+        """
 
     @property
     def sides(self) -> Sequence[int]:
