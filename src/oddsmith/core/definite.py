@@ -251,7 +251,11 @@ def stuck(node: Loop, state: Operand) -> EvaluationError:
     """Returns the error for a loop that never ends once it has reached this state."""
     names = node.state_span.text
     message = f"this loop can reach {names} = {shown(state)}, and from there it never ends"
-    return EvaluationError(message, node.state_span, "Make `until` cover it, or add a `limit`.")
+    return EvaluationError(
+        message,
+        node.state_span,
+        "Change `until` so that the loop stops there too, or add a `limit`.",
+    )
 
 
 def never_ends(procedure: Procedure, values: Operands) -> EvaluationError:

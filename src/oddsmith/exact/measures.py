@@ -109,7 +109,7 @@ def _unknown(name: str, recipe: Recipe) -> Exception:
 
 
 def inexact(name: str) -> EvaluationError:
-    hint = "Bound it, with `depth N`, `limit N` or `min(..., N)`."
+    hint = "Give it a largest outcome, with `depth N`, `limit N` or `min(..., N)`."
     return EvaluationError(f"`{name}` must be exact, and this has no last outcome", hint=hint)
 
 

@@ -127,7 +127,7 @@ class Die:
     def highest_face(self) -> Condition:
         """Returns the test on which the shorthand `!` explodes this die."""
         if self.open_ended:
-            hint = "Say on what it explodes, as in `explode >=6`."
+            hint = "Say which faces explode, as in `explode >=6`."
             raise EvaluationError("this die has no highest face for `!` to explode on", hint=hint)
         return equal_to(self.faces[-1])
 

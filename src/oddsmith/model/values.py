@@ -105,7 +105,7 @@ class StatBlock:
             "or be a face, an option or an outcome"
         )
         hint = (
-            "Use one of its fields. To pick from a list of such records, pick a place: "
+            "Use one of its fields. To pick from a list of such records, pick an index: "
             "`monsters[d3 - 1]` or `monsters[choose(0..2)]`."
         )
         return DoubtfulError(message, hint=hint)

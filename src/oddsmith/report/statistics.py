@@ -321,7 +321,7 @@ class Statistics(Mapping[Any, Fraction]):
             raise EvaluationError("the mean of this is infinite")
         if not moment.is_known:
             message = f"the {name} of this is unknown: it does not settle as more is followed"
-            hint = "It may be infinite. Bound it, with `depth N`, `limit N` or `min(..., N)`."
+            hint = "It may be infinite. Cap it with `depth N`, `limit N` or `min(..., N)`."
             raise EvaluationError(message, hint=hint)
         return moment
 

@@ -101,7 +101,7 @@ class Game:
             raise self._endless_error(endless) from None
         except RecurringSecret as secret:
             where = board.position(secret.node)
-            message = f"play can come back to {where}, so its value need not be a fraction"
+            message = f"play can come back to {where}, so the game's value may not be a fraction"
             raise EvaluationError(message, where.span, "Give the game a `limit`.") from None
         self.weight = 1.0
         """How often the game is played in one roll of its output, if that has several games."""
@@ -120,7 +120,7 @@ class Game:
         where, fate = self.board.position(node), "it never ends"
         if endless.by_choice:
             fate = "the best options could keep it going for ever"
-        hint = "Make going on cost something, or add a `limit`."
+        hint = "Make each further round cost the player something, or add a `limit`."
         return EvaluationError(f"play can reach {where}, and from there {fate}", where.span, hint)
 
     def chances(self, node: int) -> dict[int, int]:

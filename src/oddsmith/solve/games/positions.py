@@ -90,5 +90,5 @@ class Board(Protocol):
 
 def open_ended_error(span: Span | None = None) -> EvaluationError:
     """Returns the error for a game with an endless roll in it, which cannot be solved exactly."""
-    hint = "Bound it, with `depth N`, `limit N` or a cap such as `min(..., N)`."
+    hint = "Give it a largest outcome, with `depth N`, `limit N` or `min(..., N)`."
     return EvaluationError("best play must be exact, and this has no last outcome", span, hint)
