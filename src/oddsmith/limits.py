@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain
 from sys import getsizeof
 from time import monotonic
@@ -23,6 +24,8 @@ from oddsmith.source import Span
 _BITS_PER_DIGIT = 3.3220
 _BYTES_PER_ENTRY = 100
 """About what one entry of a `dict` of weights takes, apart from the digits of its numbers."""
+_LONGEST_EARLY_LIST = 1_000
+"""An expression that builds a longer list is not evaluated until the program reaches it."""
 _COPIES_OF_TEXT = 3
 _SIZES = ("megabytes", "digits", "outcomes")
 """The limits that are lifted while a finished result is shown, unless the caller set them."""
@@ -167,6 +170,23 @@ def check_bytes(size: int) -> None:
     if size > budget().limits.megabytes * 10**6:
         raise exceeded("megabytes", "this needs too much memory")
     tick()
+
+
+@contextmanager
+def short_lists_only() -> Iterator[None]:
+    """Lowers the limit `outcomes`, for work that is done ahead of time and may never be needed."""
+    clock = budget()
+    limits = clock.limits
+    clock.limits = _with_short_lists(limits)
+    try:
+        yield
+    finally:
+        clock.limits = limits
+
+
+@lru_cache(8)
+def _with_short_lists(limits: Limits) -> Limits:
+    return replace(limits, outcomes=min(limits.outcomes, _LONGEST_EARLY_LIST))
 
 
 def footprint(things: Sequence[object]) -> int:

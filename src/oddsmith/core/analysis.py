@@ -31,6 +31,7 @@ from oddsmith.core.ir import (
     walk,
 )
 from oddsmith.limits import tick
+from oddsmith.model.bags import Bag
 from oddsmith.model.lazy_pools import POOLS
 
 SHALLOW = 30
@@ -136,7 +137,7 @@ def is_quick(node: Node) -> bool:
 
 
 def is_a_pool(node: Node) -> bool:
-    """Whether the node is certain to give a pool."""
+    """Whether the node is certain to give a plain pool."""
     return isinstance(node, Apply) and node.operation.gives is Gives.POOL
 
 
@@ -153,7 +154,7 @@ def may_be_pool(node: Node) -> bool:
         case Each():
             return not node.ordered
         case Constant():
-            return isinstance(node.value, POOLS)
+            return isinstance(node.value, (*POOLS, Bag))
         case Branch() if all(isinstance(part, Constant) for part in node.parts[1:]):
             return any(map(may_be_pool, node.parts[1:]))
         case Block() if not isinstance(node.parts[-1], Block):

@@ -12,6 +12,7 @@ from typing import Protocol, TypeAlias
 from oddsmith.core.ir import Code, Node, Operands, Procedure, Recipe, Result
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.tail import Tail
+from oddsmith.model.bags import Bag
 from oddsmith.model.conditions import Chooser
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import Ends, Exploding, Rerolling
@@ -45,7 +46,7 @@ class Pools(Protocol):
     def copies(self, count: int | Tail, mechanic: Recipe) -> Pool:
         """Returns the pool for `count of mechanic`, in which each result is one die."""
 
-    def draw(self, count: int, cards: Pool) -> Pool | Odds[Pool]: ...
+    def draw(self, count: int, cards: Pool | Bag) -> Pool | Odds[Pool]: ...
 
     def reroll(self, pool: Pool, how: Rerolling) -> Pool | Odds[Pool]: ...
 

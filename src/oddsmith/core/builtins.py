@@ -13,14 +13,26 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from oddsmith.core import choices, operations
+from oddsmith.core import cards, choices, operations
 from oddsmith.core.backend import Pools
 from oddsmith.core.clauses import with_ranks
-from oddsmith.core.ir import Apply, Constant, Effect, Gives, Node, Operation, Recipes, Result
+from oddsmith.core.ir import (
+    Apply,
+    Block,
+    Constant,
+    Gives,
+    Node,
+    Operation,
+    Pattern,
+    Read,
+    Recipes,
+    Result,
+    Variable,
+)
 from oddsmith.errors import EvaluationError
 from oddsmith.maths.tail import Number, Tail, magnitude
 from oddsmith.model import operators, pool_constructors, questions
-from oddsmith.model.checks import items_of, number, whole
+from oddsmith.model.checks import number
 from oddsmith.model.lazy_pools import Pool
 from oddsmith.model.questions import Answer, Question
 from oddsmith.model.values import Value
@@ -34,6 +46,12 @@ class Takes(Enum):
     """The argument is settled, so `2d6` arrives as its total."""
     POOL = auto()
     """The argument stays a pool. A list is turned into one."""
+    POOL_OR_CARDS = auto()
+    """Like `POOL`, but cards stay cards, and a single value is passed on as it is."""
+    CONTAINER = auto()
+    """The argument is settled, but any cards that are inside it stay cards."""
+    ITEM = auto()
+    """The argument is to go into a list. So dice are settled, and cards stay cards."""
     RECIPE = auto()
     """The argument is not evaluated. It arrives as a recipe for its settled value."""
     UNSETTLED_RECIPE = auto()
@@ -51,7 +69,10 @@ class Function(NamedTuple):
     by_rank: bool = False
     """Whether it picks dice by rank, which is ambiguous after the shorthand `!`."""
     variadic: bool = False
-    """Whether it takes one or more arguments, which are all taken in the same way."""
+    """Whether its last argument may be followed by more, which are all taken in the same way."""
+    gives_way: bool = False
+    """Whether a program's own function of this name wins even if it is defined further down. The
+    name was free in language version 1, so a stored program may call such a function."""
     signature: str = ""
     """How a call is written, for `:help` and for editors."""
     help: str = ""
@@ -66,8 +87,8 @@ def _applying(
     return Function(takes, lambda span, parts: Apply(span, operation, *parts), by_rank, variadic)
 
 
-def _on_values(name: str, function: Callable[..., Result], count: int = 1) -> Function:
-    return _applying(_VALUE * count, Operation(name, function))
+def _on_a_number(name: str, function: Callable[[Value], Value]) -> Function:
+    return _applying(_VALUE, Operation(name, function, gives_a_number=True))
 
 
 def _ask(span: Span, pool: Node, question: Question) -> Node:
@@ -100,7 +121,7 @@ def _rounding(name: str, rounded: Callable[[Number], int]) -> Function:
         amount = number(value, f"`{name}`")
         return amount.rounded(rounded) if isinstance(amount, Tail) else rounded(amount)
 
-    return _on_values(name, apply)
+    return _on_a_number(name, apply)
 
 
 def _measure(statistic: str) -> Operation:
@@ -110,6 +131,7 @@ def _measure(statistic: str) -> Operation:
         lambda pools, recipe, *settings: pools.measure(statistic, recipe, *settings),
         recipes=Recipes.MEASURED,
         on_pools=True,
+        gives_a_number=statistic not in ("outcomes", "distance"),
     )
 
 
@@ -127,16 +149,47 @@ def _beats(pools: Pools, pool: Pool, rival: Pool) -> Result:
     return pools.ask(won, questions.SIZE)
 
 
-def _draw(pools: Pools, count: Value, cards: Pool) -> Result:
-    return pools.draw(whole(count, "the number of cards", 0), cards)
-
-
-DRAW = Operation("draw", _draw, Gives.POOL, Effect.ROLLS, on_pools=True, told=True)
 MEAN, CHANCE, MAXIMIZE, MINIMIZE = map(_measure, ["mean", "chance", "maximize", "minimize"])
 DISTANCE = Operation("distance", operators.distance)
 _WEIGHTS = _measure("distance")
 UNIQUE = Operation("unique", pool_constructors.unique, Gives.POOL, passes_dice_on=True)
-WITHOUT = Operation("without", pool_constructors.without, Gives.POOL, passes_dice_on=True)
+
+
+def _draw(span: Span, parts: Sequence[Node]) -> Node:
+    count, deck = parts
+    return Apply(span, cards.DRAW, count, Apply(deck.span, cards.AS_A_DECK, deck))
+
+
+def _without(span: Span, parts: Sequence[Node]) -> Node:
+    pool, removed = parts
+    return Apply(
+        span,
+        cards.WITHOUT,
+        Apply(pool.span, cards.POOL_OR_CARDS, pool),
+        Apply(removed.span, cards.TO_REMOVE, removed),
+    )
+
+
+def _deal(span: Span, parts: Sequence[Node]) -> Node:
+    """Returns the IR for `deal(pack, 5, 5)`, which is that of this block:
+
+    { let a = draw(5, pack); let rest = without(pack, a); let b = draw(5, rest)
+      [a, b, without(rest, b)] }
+    """
+    lets: list[tuple[Pattern, Node]] = []
+
+    def named(value: Node) -> Variable:
+        lets.append((Pattern((variable := Variable(""),)), value))
+        return variable
+
+    rest, hands = parts[0], list[Node]()
+    for count in parts[1:]:
+        pile = named(rest)
+        hand = named(_draw(span, [count, Read(span, pile)]))
+        hands.append(Read(span, hand))
+        rest = _without(span, [Read(span, pile), Read(span, hand)])
+    items = [Apply(span, cards.STORE, item) for item in [*hands, rest]]
+    return Block(span, lets, Apply(span, operations.LIST, *items))
 
 
 def _entry(signature: str, help: str, function: Function) -> tuple[str, Function]:
@@ -147,7 +200,7 @@ _ENTRIES = [
     _entry(
         "abs(x)",
         "Gives the size of a number, without its sign.",
-        _on_values("abs", operators.absolute),
+        _on_a_number("abs", operators.absolute),
     ),
     _entry("floor(x)", "Rounds a number down.", _rounding("floor", math.floor)),
     _entry("ceil(x)", "Rounds a number up.", _rounding("ceil", math.ceil)),
@@ -197,8 +250,8 @@ _ENTRIES = [
     _entry("unique(dice)", "Keeps one die of each face.", _applying(_POOL, UNIQUE)),
     _entry(
         "without(dice, others)",
-        "Removes one die of an equal face for each of the other dice.",
-        _applying(_TWO_POOLS, WITHOUT),
+        "Takes out one die or card for each of the others, which may also be a single value.",
+        Function((Takes.POOL_OR_CARDS, Takes.POOL_OR_CARDS), _without),
     ),
     _entry(
         "beats(dice, others)",
@@ -208,7 +261,12 @@ _ENTRIES = [
     _entry(
         "draw(count, cards)",
         "Draws that many cards, without putting any back.",
-        _applying((Takes.VALUE, Takes.POOL), DRAW),
+        Function((Takes.VALUE, Takes.POOL_OR_CARDS), _draw),
+    ),
+    _entry(
+        "deal(cards, count, ...)",
+        "Lists a hand for each count, followed by the cards that are left.",
+        Function((Takes.POOL_OR_CARDS, Takes.VALUE), _deal, variadic=True, gives_way=True),
     ),
     _entry(
         "any(truths)", "Is true if at least one item of the list is true.", _asking(questions.ANY)
@@ -217,17 +275,17 @@ _ENTRIES = [
     _entry(
         "join(list, ...)",
         "Joins lists end to end.",
-        _applying(_VALUE, operations.JOIN_LISTS, variadic=True),
+        _applying((Takes.CONTAINER,), operations.JOIN_LISTS, variadic=True),
     ),
     _entry(
         "reverse(list)",
         "Gives the list backwards.",
-        _on_values("reverse", lambda value: items_of(value, "`reverse`")[::-1]),
+        _applying((Takes.CONTAINER,), operations.REVERSE),
     ),
     _entry(
         "put(list, place, value)",
         "Gives a list with one item changed, or a record with one field changed.",
-        _applying(_VALUE * 3, operations.PUT),
+        _applying((Takes.CONTAINER, Takes.VALUE, Takes.ITEM), operations.PUT),
     ),
     _entry(
         "mean(mechanic)", "Gives the exact average of a mechanic.", _applying((Takes.RECIPE,), MEAN)
@@ -308,8 +366,5 @@ def built_in(name: str, arguments: int) -> Function:
     if name in ("min", "max") and arguments > 1:
         extreme = operations.HIGHEST_OF if name == "max" else operations.LOWEST_OF
         function = _applying(_VALUE, extreme, variadic=True)
-    return (
-        function._replace(takes=function.takes * max(arguments, 1))
-        if function.variadic
-        else function
-    )
+    more = function.takes[-1:] * (arguments - len(function.takes)) if function.variadic else ()
+    return function._replace(takes=function.takes + more)

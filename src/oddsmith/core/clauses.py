@@ -11,17 +11,19 @@ from fractions import Fraction
 
 from oddsmith.core.backend import Pools
 from oddsmith.core.ir import Effect, Gives, Operation, Recipe, Refusal, Result
-from oddsmith.core.operations import ASK, as_pool
+from oddsmith.core.operations import ASK
 from oddsmith.errors import EvaluationError, Fix
 from oddsmith.maths.odds import Odds, as_odds, then
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
 from oddsmith.model import pool_constructors
+from oddsmith.model.bags import Bag
+from oddsmith.model.cards import as_pool
 from oddsmith.model.checks import unranked, whole
 from oddsmith.model.conditions import Chooser, Condition, among, equal_to, opposite, signed
 from oddsmith.model.dice import Die, sided_die
 from oddsmith.model.hand import Exploding, Hand, Ranks, Rerolling
-from oddsmith.model.lazy_pools import POOLS, Pool, faces_of, kinds_of
+from oddsmith.model.lazy_pools import POOLS, LazyPool, Pool, faces_of, kinds_of
 from oddsmith.model.questions import SIZE, Has, Scoring
 from oddsmith.model.records import Record
 from oddsmith.model.value_text import quoted
@@ -57,7 +59,7 @@ def calling(function: Callable[..., Value | Die]) -> Operation:
 
 def _dice_only(value: Value | Pool, refusal: Refusal) -> Pool:
     """Returns the subject of a clause as a pool, and refuses a number, as in `2d6 + 1 count 6`."""
-    if not isinstance(value, (*POOLS, tuple)):
+    if not isinstance(value, (*POOLS, Bag, tuple)):
         raise refusal()
     return as_pool(value)
 
@@ -86,10 +88,12 @@ def _bare_test(pools: Pools, value: Value | Pool, span: Span, refusal: Refusal |
             raise refusal()
         return equal_to(value)
 
-    if not isinstance(value, POOLS):
+    if type(value) is Bag and value.is_deck:
+        return of_a_value(value.listed)
+    if not isinstance(value, (Hand, Bag, LazyPool)):
         return of_a_value(value)
-    then(pools.ask(value, SIZE), one_die)
-    total = pools.total(value)
+    then(pools.ask(as_pool(value), SIZE), one_die)
+    total = pools.total(as_pool(value))
     return total.then(of_a_value) if isinstance(total, Odds) else of_a_value(total)
 
 

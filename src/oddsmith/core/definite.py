@@ -42,8 +42,8 @@ from oddsmith.model.checks import as_list
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import POOLS, Pool, has_placeholders
 from oddsmith.model.operators import ARITHMETIC, add
-from oddsmith.model.value_text import quoted, written
-from oddsmith.model.values import Value, Values
+from oddsmith.model.value_text import described, quoted, written
+from oddsmith.model.values import KnownCards, Value, Values
 
 _Term: TypeAlias = "Callable[[Frame], Value | Pool]"
 
@@ -244,6 +244,8 @@ def shown(state: Operand) -> str:
     """Returns a loop's state, or an argument, as text for an error message."""
     if isinstance(state, Hand) and not has_placeholders(state):
         return "the dice " + written(state.faces)
+    if isinstance(state, KnownCards):
+        return described(state)
     return "these dice" if isinstance(state, POOLS) else quoted(plain_value(state))
 
 

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from oddsmith.core.analysis import is_random, may_be_pool, reads
+from oddsmith.core.cards import ADD_OR_SHUFFLE
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -86,6 +87,10 @@ class Flow:
                 return [node.parts[-1]]
             case Sum() if node.keeps_dice and "-" not in node.signs:
                 return list(node.parts)
+            case Apply(parts=(Constant(value=tuple(signs)), *terms)) if (
+                node.operation is ADD_OR_SHUFFLE and "-" not in signs
+            ):
+                return terms
             case Apply(parts=(_, Constant(value=name))) if node.operation is RECIPE_AT:
                 return self._fields[name]
             case Apply(operation=operation) if (

@@ -25,7 +25,7 @@ from oddsmith.model.hand import Ends, Hand, Ranks
 from oddsmith.model.lazy_pools import LazyPool, Pool
 from oddsmith.model.questions import Question
 from oddsmith.model.trays import Tray
-from oddsmith.model.values import Value, Values
+from oddsmith.model.values import KnownCards, Value, Values
 from oddsmith.source import Span
 
 _serials = count()
@@ -224,6 +224,8 @@ class Operation:
     """Whether the result is made of the dice of the first operand."""
     told: bool = False
     """Whether the operation gets a line in the story of a roll."""
+    gives_a_number: bool = False
+    """Whether the result is known to be a number. This only helps `value_flow.py`."""
 
 
 class Form:
@@ -411,5 +413,7 @@ def walk(*roots: Node, into_procedures: bool = True) -> Iterator[Node]:
 
 
 def plain_value(operand: Operand) -> Value:
-    """Returns a value as it is, and a hand as the list of its faces."""
+    """Returns a value as it is, and a hand or some cards as the list of their faces."""
+    if isinstance(operand, KnownCards):
+        return operand.listed
     return operand.faces if isinstance(operand, Hand) else cast("Value", operand)

@@ -5,7 +5,7 @@ Most of them only wrap a function of `model/` with what the analysis needs to kn
 
 from __future__ import annotations
 
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from oddsmith.core.backend import Pools
 from oddsmith.core.ir import Effect, Fault, Gives, Operand, Operation, Recipe, Recipes, Result
@@ -14,23 +14,26 @@ from oddsmith.maths.odds import then
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
 from oddsmith.model import lists, operators
-from oddsmith.model.checks import as_list, truth
+from oddsmith.model.bags import Bag
+from oddsmith.model.cards import are_cards, as_pool, is_a_deck, settled_bag
+from oddsmith.model.checks import as_list, items_of, truth
 from oddsmith.model.conditions import among, equal_to
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import POOLS, Dealt, LazyPool, Pool, faces_of
 from oddsmith.model.pool_constructors import adds_up
 from oddsmith.model.questions import FACES, TOTAL, Has, Outcome, Question, Through
-from oddsmith.model.value_text import described
-from oddsmith.model.values import TRUTHS, Value, Values, canonical, canonicals, in_order
+from oddsmith.model.values import TRUE, TRUTHS, Value, Values, canonical, canonicals, in_order
 
 T = TypeVar("T", bound=Operand)
 
 
 def settle(pools: Pools, value: T | Pool) -> T | Outcome:
-    """Turns a pool into its total. Any other operand is returned as it is."""
-    if isinstance(value, Hand):
+    """Turns a pool into its total, and a deck into its list. Any other operand stays as it is."""
+    if type(value) is Bag:
+        return settled_bag(value)
+    if type(value) is Hand:
         return operators.total(value.faces)
-    return pools.total(value) if isinstance(value, LazyPool) else value
+    return pools.total(as_pool(value)) if isinstance(value, LazyPool) else cast("T", value)
 
 
 def total_early(pools: Pools, value: T) -> T | Outcome:
@@ -39,22 +42,13 @@ def total_early(pools: Pools, value: T) -> T | Outcome:
     A `Dealt` draw is left alone, because it depends on earlier draws, whose scope must label it
     first.
     """
-    if isinstance(value, POOLS) and type(value) is not Dealt and adds_up(value):
+    pool = as_pool(value) if are_cards(value) and not is_a_deck(value) else value
+    if isinstance(pool, POOLS) and type(pool) is not Dealt and adds_up(pool):
         try:
-            return pools.total(value)
+            return pools.total(pool)
         except EvaluationError:
             return value
     return value
-
-
-def as_pool(value: Value | Pool) -> Pool:
-    """Returns a pool as it is, and a list as a hand. Any other value is an error."""
-    if isinstance(value, POOLS):
-        return value
-    if isinstance(value, tuple):
-        return Hand.showing(value)
-    hint = "Arithmetic turns dice into a number; `1 of (...)` makes a die of any mechanic."
-    raise EvaluationError(f"this needs dice or a list, but got {described(value)}", hint=hint)
 
 
 def _ask(pools: Pools, pool: Pool, question: Question) -> Result:
@@ -63,10 +57,14 @@ def _ask(pools: Pools, pool: Pool, question: Question) -> Result:
 
 def _items(pools: Pools, value: Value | Pool) -> Result:
     """Returns the items of a `for`: a list in its order, or a pool's faces from the lowest."""
+    if type(value) is Bag:
+        return value.listed
     return value if isinstance(value, tuple) else pools.ask(as_pool(value), FACES)
 
 
 def _contains(pools: Pools, value: Value, within: Value | Pool) -> Result:
+    if type(within) is Bag and value in within.counts:
+        return TRUE
     if not isinstance(within, tuple):
         return pools.ask(as_pool(within), Has(equal_to(value)))
     if isinstance(value, Tail):
@@ -76,19 +74,35 @@ def _contains(pools: Pools, value: Value, within: Value | Pool) -> Result:
 
 def _field(pools: Pools, value: Value | Pool, name: str) -> Result:
     """Returns a field of a record, or the total of that field over a pool of records."""
-    if not isinstance(value, POOLS):
+    if not isinstance(value, (Hand, Bag, LazyPool)):
         return lists.field_of(value, name)
+    pool = as_pool(value)
 
     def of(faces: Values) -> Value:
         return operators.total(in_order([lists.field_of(face, name) for face in faces]))
 
-    if isinstance(value, Hand):
-        return of(value.faces)
+    if isinstance(pool, Hand):
+        return of(pool.faces)
     try:
-        table = {face: (lists.field_of(face, name),) for face in faces_of(value)}
+        table = {face: (lists.field_of(face, name),) for face in faces_of(pool)}
     except EvaluationError:  # an error only if that face can show
-        return then(pools.faces(value), of)
-    return pools.ask(value, Through(TOTAL, table))
+        return then(pools.faces(pool), of)
+    return pools.ask(pool, Through(TOTAL, table))
+
+
+def _field_pool(pools: Pools, value: Value | Pool, name: str) -> Result:
+    """Returns a field of a record, or the pool of that field's values over a pool of records.
+
+    Fields that are lists are added up, so that `"fire" in card.tags` looks into the list.
+    """
+    if not isinstance(value, (Hand, Bag, LazyPool)):
+        return lists.field_of(value, name)
+
+    def of(faces: Values) -> Value | Hand:
+        fields = Hand.showing([lists.field_of(face, name) for face in faces])
+        return operators.total(fields.faces) if tuple in map(type, fields.faces) else fields
+
+    return then(pools.faces(as_pool(value)), of)
 
 
 def _follow(pools: Pools, recipe: Recipe) -> Result:
@@ -118,12 +132,17 @@ ASK = Operation("ask", _ask, on_pools=True)
 ITEMS = Operation("items", _items, on_pools=True)
 CONTAINS = Operation("in", _contains, on_pools=True)
 WITHIN = Operation("in ranges", lambda value, test: TRUTHS[test.passes(value)])
+FIELD_POOL = Operation("field pool", _field_pool, Gives.EITHER, on_pools=True)
 FIELD = Operation("field", _field, on_pools=True)
+"""A `FIELD_POOL` that is settled at once. It takes that one's place wherever nothing can tell."""
 
 TRUTH = Operation("truth", truth)
 NOT = Operation("not", lambda value: TRUTHS[not value])
 NEGATE = Operation("negate", operators.negate)
-ARITHMETIC = {sign: Operation(sign, how) for sign, how in operators.ARITHMETIC.items()}
+ARITHMETIC = {
+    sign: Operation(sign, how, gives_a_number=sign not in "+-")
+    for sign, how in operators.ARITHMETIC.items()
+}
 COMPARISONS = {sign: Operation(sign, how) for sign, how in operators.COMPARISONS.items()}
 HIGHEST_OF = Operation("max", lambda *values: operators.extreme(values, True))
 LOWEST_OF = Operation("min", lambda *values: operators.extreme(values, False))
@@ -135,6 +154,7 @@ POOL_OF_LISTS = Operation(
 )
 JOIN_LISTS = Operation("join", lists.joined_lists)
 RANGE = Operation("range", lists.listed_range)
+REVERSE = Operation("reverse", lambda value: items_of(value, "`reverse`")[::-1])
 INDEX = Operation("index", lists.item_at)
 PUT = Operation("put", lists.put)
 UNPACK = Operation("unpack", lists.unpacked)

@@ -11,8 +11,9 @@ from collections.abc import Sequence
 
 from oddsmith.core.backend import Pools
 from oddsmith.core.ir import NO_ARGUMENTS, Gives, Operand, Operation, Recipe, Recipes, Result
-from oddsmith.core.operations import as_pool
 from oddsmith.errors import EvaluationError
+from oddsmith.model.bags import Bag
+from oddsmith.model.cards import as_pool
 from oddsmith.model.lazy_pools import Pool
 from oddsmith.model.lists import stat_block_of
 from oddsmith.model.questions import SIZE
@@ -65,6 +66,8 @@ def _recipe_at(value: Operand, name: str) -> Recipe:
 
 
 def _length(pools: Pools, value: Value | Pool) -> Result:
+    if type(value) is Bag:
+        return value.size
     return len(value) if isinstance(value, tuple) else pools.ask(as_pool(value), SIZE)
 
 

@@ -6,9 +6,9 @@ in two places must use `copied`, which gives the copy variables of its own.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
-from oddsmith.core.analysis import deferred
+from oddsmith.core.analysis import deferred, may_be_pool
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -21,12 +21,14 @@ from oddsmith.core.ir import (
     Pattern,
     Procedure,
     Read,
+    Sum,
     Variable,
     bound_by,
     in_sequence,
 )
-from oddsmith.core.operations import ATTEMPT, FORCE
+from oddsmith.core.operations import ATTEMPT, FORCE, SETTLE
 from oddsmith.limits import tick
+from oddsmith.source import Span
 
 
 def operands(node: Node, *operations: Operation) -> tuple[Node, ...]:
@@ -113,3 +115,21 @@ def attempted(node: Node) -> Node:
 def forced(like: Node, variable: Variable) -> Node:
     """Returns the node that reads an `attempted` value, for where the original expression stood."""
     return Apply(like.span, FORCE, Read(like.span, variable))
+
+
+def settled(node: Node) -> Node:
+    """Returns IR that gives the node's result as a value, and never as a pool."""
+    if not may_be_pool(node):
+        return node
+    if isinstance(node, Block):
+        return node.having([*node.parts[:-1], settled(node.parts[-1])])
+    return Apply(node.span, SETTLE, node)
+
+
+def sum_of(span: Span, signs: tuple[str, ...], terms: Sequence[Node]) -> Sum:
+    """Returns the IR that adds and subtracts the terms, none of which may be cards."""
+    # Only terms before the first minus and the first number can join into one pool.
+    joinable = [sign == "+" and may_be_pool(term) for sign, term in zip(signs, terms, strict=True)]
+    joined = [*joinable, False].index(False)
+    joined = 0 if joined == 1 else joined
+    return Sum(span, signs, [*terms[:joined], *map(settled, terms[joined:])], joined > 0)

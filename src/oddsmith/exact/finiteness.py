@@ -16,6 +16,7 @@ from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Apply, Constant, Node, Recipe, Sum, walk
 from oddsmith.core.operations import ARITHMETIC
 from oddsmith.errors import speculating
+from oddsmith.model.bags import Bag
 from oddsmith.model.hand import Hand
 from oddsmith.model.records import Record
 from oddsmith.model.values import RecipeField, StatBlock
@@ -31,6 +32,8 @@ def size_of(value: object) -> int:
         value = value.captured
     elif isinstance(value, Hand):
         value = value.faces
+    elif type(value) is Bag:
+        return max(value.size, size_of(tuple(value.counts)))
     elif isinstance(value, Recipe):
         value = value.values
     elif type(value) is Record:

@@ -28,6 +28,8 @@ from oddsmith.maths.odds import Odds, as_odds, simplest
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.sums import random_sum
 from oddsmith.maths.tail import Tail
+from oddsmith.model.bags import Bag
+from oddsmith.model.cards import as_pool, keeping_the_mark
 from oddsmith.model.conditions import Chooser
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import EMPTY, Ends, Exploding, Hand, Rerolling
@@ -92,7 +94,7 @@ class ExactPools:
             else compute()
         )
 
-    def draw(self, count: int, cards: Pool) -> Pool | Odds[Pool]:
+    def draw(self, count: int, cards: Pool | Bag) -> Pool | Odds[Pool]:
         return deals.draw(self.asker, count, cards)
 
     def reroll(self, pool: Pool, how: Rerolling) -> Pool | Odds[Pool]:
@@ -177,7 +179,8 @@ class ExactPools:
             return total_early(self, result)
         if not _has_pools(result):
             return result
-        if all(adds_up(v) for v in result.weights if isinstance(v, POOLS) and v != EMPTY):
+        pools = [as_pool(v) for v in result.weights if isinstance(v, (Hand, Bag, LazyPool))]
+        if all(adds_up(pool) for pool in pools if pool != EMPTY):
             try:
                 return self.settle_each(result)
             except EvaluationError:
@@ -193,13 +196,13 @@ class ExactPools:
             return Recipe(value.procedure, self.looked_at(value.values))
         if not isinstance(value, LazyPool):
             return value
-        if not isinstance(hand := self.asker.as_hand(value), Hand):
+        if not isinstance(hand := keeping_the_mark(value, self.asker.as_hand), (Hand, Bag)):
             raise Undecided
         return hand
 
 
 def _has_pools(odds: Odds[Operand]) -> bool:
-    return any(issubclass(kind, POOLS) for kind in odds.kinds)
+    return any(issubclass(kind, (*POOLS, Bag)) for kind in odds.kinds)
 
 
 def _rolled_count(pools: Odds[Operand]) -> Odds[Value] | None:

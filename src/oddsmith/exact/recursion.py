@@ -30,6 +30,7 @@ from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds, as_odds, simplest
 from oddsmith.maths.precision import Undecided, precision, precision_key
 from oddsmith.maths.tail import Tail
+from oddsmith.model.bags import Bag
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import LazyPool, leaves_of
 from oddsmith.pools.costs import MAX_HANDS_FOR_A_CALL, have_few_hands
@@ -66,7 +67,7 @@ class Recursion:
         if plan is not None:
             return self._call(values)
         first = Recipe(self._procedure, values)
-        with suggesting_symmetry(lambda: any(isinstance(v, (tuple, Hand)) for v in values)):
+        with suggesting_symmetry(lambda: any(isinstance(v, (tuple, Hand, Bag)) for v in values)):
             if not first.is_plain:
                 return self._outermost(first)
             return self._compiler.cache.get_or_compute(first, lambda: self._outermost(first))

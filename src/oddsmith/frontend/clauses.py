@@ -16,16 +16,18 @@ from typing import Protocol, cast
 
 from oddsmith.core import clauses as ops
 from oddsmith.core.analysis import is_a_pool
+from oddsmith.core.cards import DECK, RETRIEVED, SETTLE_ITEMS
 from oddsmith.core.choices import REROLL_ANY
 from oddsmith.core.ir import Apply, Branch, Constant, Defer, Node, Operand, Operation, Result
-from oddsmith.core.operations import AS_POOL
+from oddsmith.core.operations import AS_POOL, FIELD_POOL, LIST
+from oddsmith.core.substitution import operands, settled
 from oddsmith.errors import EvaluationError, Fix
 from oddsmith.frontend.ambiguity import Suspect, only_face_is_a_list
 from oddsmith.frontend.names import Names
 from oddsmith.frontend.ranges import RangeTests
 from oddsmith.limits import check_length
 from oddsmith.model.conditions import Chooser, RuleText
-from oddsmith.model.dice import Die, deck, own_die
+from oddsmith.model.dice import Die, own_die
 from oddsmith.model.values import TRUTHS, Value
 from oddsmith.notices import Notice, notify
 from oddsmith.source import NOWHERE
@@ -43,6 +45,8 @@ class Lowerer(Protocol):
     def lower(self, node: n.Node) -> Node: ...
 
     def value(self, node: n.Node) -> Node: ...
+
+    def faces(self, node: n.Node) -> Node: ...
 
     def recipe(self, node: n.Node) -> Defer: ...
 
@@ -64,7 +68,7 @@ def lower(lowerer: Lowerer, node: n.Node) -> Node:
             lowerer.suspects.append(Suspect(node, (mechanic.procedure.body,)))
             return Apply(span, ops.COPIES, count, mechanic)
         case n.Deck():
-            return _faces(lowerer, node)
+            return _deck(lowerer, node)
         case n.Keep(choice=n.Rank() as rank):
             subject = _subject(lowerer, node)
             lowerer.suspects.append(Suspect(replace(rank, span=span), (subject,)))
@@ -108,15 +112,15 @@ def _number_of_dice(lowerer: Lowerer, node: n.Node | None) -> Node:
 
 def _die(lowerer: Lowerer, dice: n.Dice) -> Node:
     if isinstance(dice.die, n.OwnDie):
-        return _faces(lowerer, dice.die)
+        return _own_die(lowerer, dice.die)
     sides = lowerer.value(dice.die.sides)
     if not isinstance(sides, Constant):
         lowerer.suspects.append(Suspect(dice, (sides,)))
     return Apply(dice.die.span, ops.SIDED_DIE, sides)
 
 
-def _faces(lowerer: Lowerer, node: n.OwnDie | n.Deck) -> Node:
-    """Returns the IR that builds a custom die or a deck. A written range gives several faces."""
+def _faces_and_weights(lowerer: Lowerer, node: n.OwnDie | n.Deck) -> list[Node]:
+    """Returns the IR of each face or card, each followed by that of its weight."""
     parts: list[Node] = []
     for face in node.faces:
         pair = (
@@ -126,6 +130,23 @@ def _faces(lowerer: Lowerer, node: n.OwnDie | n.Deck) -> Node:
         if not all(isinstance(part, Constant) for part in pair):
             lowerer.suspects.append(Suspect(face, pair))
         parts += pair
+    return parts
+
+
+def _deck(lowerer: Lowerer, node: n.Deck) -> Node:
+    """Returns the IR that builds a deck. A written range gives several cards."""
+    parts = _faces_and_weights(lowerer, node)
+    parts[::2] = [
+        card if isinstance(face.value, n.Range) else Apply(card.span, LIST, card)
+        for face, card in zip(node.faces, parts[::2], strict=True)
+    ]
+    is_one_card = len(node.faces) == 1 and not isinstance(node.faces[0].value, n.Range)
+    refusal = Constant(node.span, partial(only_face_is_a_list, node) if is_one_card else None)
+    return Apply(node.span, DECK, refusal, *parts)
+
+
+def _own_die(lowerer: Lowerer, node: n.OwnDie) -> Node:
+    """Returns the IR that builds a custom die. A written range gives several faces."""
 
     def build(*values: Value) -> Result:
         faces: list[tuple[Value, Value]] = []
@@ -137,14 +158,14 @@ def _faces(lowerer: Lowerer, node: n.OwnDie | n.Deck) -> Node:
                 raise only_face_is_a_list(node)
             else:
                 faces.append((value, weight))
-        return own_die(faces) if isinstance(node, n.OwnDie) else deck(faces)
+        return own_die(faces)
 
-    return Apply(node.span, Operation("faces", build), *parts)
+    return Apply(node.span, Operation("faces", build), *_faces_and_weights(lowerer, node))
 
 
 def _subject(lowerer: Lowerer, node: n.Clause) -> Node:
     """Returns the IR for a clause's subject as a pool. Arithmetic must consist only of dice."""
-    subject = lowerer.lower(node.subject)
+    subject = lowerer.faces(node.subject)
     if not isinstance(n.ungrouped(node.subject), n.Arithmetic):
         return as_pool(subject)
     refusal = Constant(node.span, partial(number_among_dice, node, EvaluationError))
@@ -165,7 +186,12 @@ def _test(lowerer: Lowerer, node: n.Test, keep: n.Keep | None = None) -> Node:
     if test := lowerer.ranges.test(node.operand, span):
         return test
     refusal = Constant(span, partial(bare_number_kept, keep, EvaluationError) if keep else None)
-    return Apply(span, ops.BARE_TEST, lowerer.lower(node.operand), Constant(span, span), refusal)
+    # A field or an item stands for its settled value here, so `count hand.suit` tests for a list.
+    operand = lowerer.faces(node.operand)
+    inner = (operands(operand, SETTLE_ITEMS) or [operand])[0]
+    if operands(inner, RETRIEVED, FIELD_POOL):
+        operand = settled(operand)
+    return Apply(span, ops.BARE_TEST, operand, Constant(span, span), refusal)
 
 
 def _reroll(lowerer: Lowerer, node: n.Reroll) -> Node:

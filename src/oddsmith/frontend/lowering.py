@@ -17,9 +17,11 @@ from functools import partial
 from itertools import groupby
 from typing import cast
 
+from oddsmith.core import cards
 from oddsmith.core import operations as ops
-from oddsmith.core.analysis import facts, may_be_pool, summarise
+from oddsmith.core.analysis import facts, is_a_pool, may_be_pool, summarise
 from oddsmith.core.builtins import Function, Takes
+from oddsmith.core.choices import CHOOSE
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -34,10 +36,10 @@ from oddsmith.core.ir import (
     Operands,
     Pattern,
     Read,
-    Sum,
     Variable,
 )
 from oddsmith.core.recipes import LENGTH, STAT_BLOCK, wrong_number
+from oddsmith.core.substitution import operands, settled, sum_of
 from oddsmith.errors import EvaluationError
 from oddsmith.frontend import clauses
 from oddsmith.frontend.ambiguity import Suspect
@@ -48,6 +50,7 @@ from oddsmith.frontend.ranges import RangeTests
 from oddsmith.frontend.survey import Survey
 from oddsmith.limits import tick
 from oddsmith.maths.large_values import checked_size
+from oddsmith.model.cards import holds_cards
 from oddsmith.model.values import FALSE, TRUE, TRUTHS, stat_block_in
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
@@ -73,18 +76,24 @@ class Lowering:
         self.procedures = Procedures(
             self.names, self.lower, self.use, survey, recipes_choose=recipes_choose
         )
+        self._has_cards = bool(survey and survey.has_cards)
         self.ranges = RangeTests(self.names, self.value)
         self.suspects: list[Suspect] = []
         """The syntax that may prove ambiguous once the whole IR has been analysed."""
         self.lets: dict[frozenset[Variable], n.Let] = {}
 
     def program(
-        self, definitions: Sequence[n.Node], result: n.Node, evaluate: Callable[[Node], Operand]
+        self,
+        definitions: Sequence[n.Node],
+        result: n.Node,
+        evaluate: Callable[[Node], Operand],
+        *,
+        keeps_cards: bool = False,
     ) -> Node:
         """Returns the IR for the settled value of `result`, below the `definitions`.
 
         Each top-level `let` that depends on no roll or variable is evaluated now, with `evaluate`,
-        and becomes a constant.
+        and becomes a constant. With `keeps_cards`, any cards inside the result are not settled.
         """
         lets: list[Let] = []
         for let in self.define_defs(definitions):
@@ -101,7 +110,7 @@ class Lowering:
             items = cast("Operands", known) if let.pattern.unpacks else (known,)
             for name, item in zip(let.pattern.names, items, strict=True):
                 self.names.declare(name.name, Constant(name.span, item), name)
-        root = self.value(result)
+        root = self.container(result) if keeps_cards else self.value(result)
         self.procedures.summarise()
         return Block(result.span, lets, root) if lets else root
 
@@ -174,15 +183,52 @@ class Lowering:
         if not pattern.unpacks:
             return self.lower(node)
         count = Constant(pattern.span, len(pattern.names))
-        return Apply(node.span, ops.UNPACK, self.value(node), count)
+        return Apply(node.span, ops.UNPACK, self.container(node), count)
 
     def value(self, node: n.Node) -> Node:
-        """Returns the IR of the node as a value, settling it if it may be a pool."""
+        """Returns the IR of the node as a settled value, with no pool or cards anywhere in it."""
+        return self._settled_inside(self.container(node))
+
+    def container(self, node: n.Node) -> Node:
+        """Like `value`, but any cards that are inside a list or a record stay cards."""
         return settled(self.lower(node))
+
+    def item(self, node: n.Node) -> Node:
+        """Returns the IR of the node as an item of a list: dice settle, and cards stay cards."""
+        lowered = self.lower(node)
+        if self._has_cards and may_be_pool(lowered):
+            return Apply(node.span, cards.STORE, lowered)
+        return settled(lowered)
+
+    def faces(self, node: n.Node) -> Node:
+        """Returns the IR of a pool, or of a list whose items are settled so as to be faces."""
+        return self._settled_inside(self.lower(node))
+
+    def _settled_inside(self, node: Node) -> Node:
+        is_plain = isinstance(node, Constant) and (may_be_pool(node) or not holds_cards(node.value))
+        if not self._has_cards or is_plain or is_a_pool(node):
+            return node
+        operation = cards.SETTLE_ITEMS if may_be_pool(node) else cards.SETTLE_INSIDE
+        return Apply(node.span, operation, node)
+
+    def _retrieved(self, node: Node) -> Node:
+        """Marks IR that takes an item out of a list, since that item may be cards."""
+        return Apply(node.span, cards.RETRIEVED, node) if self._has_cards else node
+
+    def _items(self, node: n.Node) -> Node:
+        operation = cards.ITEMS_WITH_CARDS if self._has_cards else ops.ITEMS
+        return Apply(node.span, operation, self.lower(node))
+
+    def _index(self, node: n.Index) -> Node:
+        span, target = node.span, self.lower(node.target)
+        if self._has_cards and may_be_pool(target):
+            spans = Constant(span, span), Constant(span, node.target.span)
+            target = Apply(target.span, cards.IN_ORDER, target, *spans)
+        return self._retrieved(Apply(span, ops.INDEX, settled(target), self.value(node.index)))
 
     def pool(self, node: n.Node) -> Node:
         """Returns the IR of the node as a pool."""
-        return clauses.as_pool(self.lower(node))
+        return clauses.as_pool(self.faces(node))
 
     def recipe(self, node: n.Node, *, settles: bool = True) -> Defer:
         """Returns the IR of a recipe that evaluates the node afresh each time that it is used."""
@@ -234,7 +280,7 @@ class Lowering:
             case n.Range():
                 return Apply(span, ops.RANGE, self.value(node.low), self.value(node.high))
             case n.Index():
-                return Apply(span, ops.INDEX, self.value(node.target), self.value(node.index))
+                return self._index(node)
             case n.ListOf():
                 return self._list(node)
             case n.Comprehension():
@@ -254,6 +300,8 @@ class Lowering:
                 return self._given(node)
             case n.Repeat():
                 return self._loop(node)
+            case n.Deck():
+                self.procedures.survey.has_cards = True
         return clauses.lower(self, node)
 
     def _block(self, node: n.Block) -> Node:
@@ -265,7 +313,7 @@ class Lowering:
 
     def _record(self, node: n.RecordOf) -> Node:
         values = [
-            self.procedures.recipe_field(name, v) if isinstance(v, n.RecipeField) else self.value(v)
+            self.procedures.recipe_field(name, v) if isinstance(v, n.RecipeField) else self.item(v)
             for name, v in zip(node.names, node.values, strict=True)
         ]
         operation = STAT_BLOCK if n.RecipeField in map(type, node.values) else ops.RECORD
@@ -293,6 +341,9 @@ class Lowering:
                 raise error
             if name.name == "len" and self.procedures.survey.recipe_fields:
                 return Apply(span, LENGTH, self.lower(written[0]))
+            if name.name == "len" and self._has_cards:
+                return Apply(span, cards.LENGTH_WITH_CARDS, self.lower(written[0]))
+            self.procedures.survey.has_cards |= name.name in ("draw", "deal")
             return self._built_in(span, meaning, written)
         if meaning is None:
             values = [a.value if isinstance(a, n.Named) else a for a in written]
@@ -301,18 +352,21 @@ class Lowering:
             return self.procedures.followed(span, meaning, given)
         if arguments is not None:
             raise not_a_function(name)
-        return (
-            Read(span, meaning) if isinstance(meaning, Variable) else Constant(span, meaning.value)
-        )
+        if not isinstance(meaning, Variable):
+            return Constant(span, meaning.value)
+        return self._retrieved(Read(span, meaning)) if meaning.settled else Read(span, meaning)
 
     def _built_in(self, span: Span, function: Function, arguments: Sequence[n.Node]) -> Node:
         """Returns the IR for a call of a built-in, with each argument in the form that it takes."""
         readers: dict[Takes, Callable[[n.Node], Node]] = {
             Takes.VALUE: self.value,
             Takes.POOL: self.pool,
+            Takes.POOL_OR_CARDS: self.faces,
+            Takes.CONTAINER: self.container,
+            Takes.ITEM: self.item,
             Takes.RECIPE: self.recipe,
             Takes.UNSETTLED_RECIPE: lambda node: self.recipe(node, settles=False),
-            Takes.ITEMS: lambda node: Apply(node.span, ops.ITEMS, self.lower(node)),
+            Takes.ITEMS: self._items,
         }
         parts = [readers[takes](a) for takes, a in zip(function.takes, arguments, strict=True)]
         for takes, argument, part in zip(function.takes, arguments, parts, strict=True):
@@ -321,21 +375,16 @@ class Lowering:
                 self.suspects.append(Suspect(n.Group(span, written), part.parts))
         if function.by_rank:
             self.suspects.append(Suspect(n.Rank(span, "highest", None), tuple(parts)))
-        return function.lower(span, parts)
+        call = function.lower(span, parts)
+        return self._retrieved(call) if operands(call, CHOOSE) else call
 
     def _arithmetic(self, node: n.Arithmetic) -> Node:
         """Returns the IR for a chain of `+` and `-`, or for a chain of `*`, `/`, `//` and `%`."""
         if node.operators[0] in "+-":
-            signs, terms = ("+", *node.operators), [self.lower(term) for term in node.operands]
-            # Only terms before the first minus and the first number can join into one pool.
-            joinable = [
-                sign == "+" and may_be_pool(t) for sign, t in zip(signs, terms, strict=True)
-            ]
-            joined = [*joinable, False].index(False)
-            joined = 0 if joined == 1 else joined
-            return Sum(
-                node.span, signs, terms[:joined] + [settled(t) for t in terms[joined:]], joined > 0
-            )
+            signs, terms = ("+", *node.operators), [self.faces(term) for term in node.operands]
+            if self._has_cards and any(map(may_be_pool, terms)):
+                return Apply(node.span, cards.ADD_OR_SHUFFLE, Constant(node.span, signs), *terms)
+            return sum_of(node.span, signs, terms)
         # A long chain is broken up with variables, because deep IR would overflow the stack.
         lets: list[Let] = []
         product = self.value(node.operands[0])
@@ -355,10 +404,10 @@ class Lowering:
             return Apply(node.span, operation, left, self.value(node.right))
         if test := self.ranges.test(node.right):
             return Apply(node.span, ops.WITHIN, left, test)
-        return Apply(node.span, ops.CONTAINS, left, self.lower(node.right))
+        return Apply(node.span, ops.CONTAINS, left, self.faces(node.right))
 
     def _list(self, node: n.ListOf) -> Node:
-        items = [self.value(item) for item in node.items]
+        items = [self.item(item) for item in node.items]
         if n.Range not in map(type, node.items):
             return Apply(node.span, ops.LIST, *items)
         pairs = zip(node.items, items, strict=True)
@@ -371,14 +420,14 @@ class Lowering:
         if isinstance(name := each.variable, n.RecipeName) and isinstance(each.items, n.ListOf):
             lists = [self._with_recipe(node, inner, name, item) for item in each.items.items]
             return Apply(node.span, ops.JOIN_LISTS, *lists)
-        items = Apply(each.items.span, ops.ITEMS, self.lower(each.items))
+        items = self._items(each.items)
         if (names := each.pattern).unpacks:
             items = Apply(each.span, ops.UNPACK_EACH, items, Constant(each.span, len(names.names)))
         with self.names.scope():
             pattern = self._declare(names, settled=True)
             test = None if inner else node.condition
             condition = self.condition(test) if test else Constant(node.span, TRUE)
-            body = self._comprehension(node, inner) if inner else self.value(node.body)
+            body = self._comprehension(node, inner) if inner else self.item(node.body)
         return Each(node.span, pattern, [items, condition, body], flattens=bool(inner))
 
     def _with_recipe(
@@ -391,7 +440,7 @@ class Lowering:
             if inner:
                 return self._comprehension(node, inner)
             test = self.condition(node.condition) if node.condition else Constant(node.span, TRUE)
-            one = Apply(node.span, ops.LIST, self.value(node.body))
+            one = Apply(node.span, ops.LIST, self.item(node.body))
         return Branch(node.span, [test, Constant(node.span, ()), one])
 
     def _given(self, node: n.Given) -> Node:
@@ -429,15 +478,6 @@ def _may_be_in_a_run(statement: n.Node) -> bool:
     if isinstance(statement, n.Def):
         return not isinstance(statement.name, n.RecipeName)
     return isinstance(statement, n.Alias)
-
-
-def settled(node: Node) -> Node:
-    """Returns IR that gives the node's result as a value, and never as a pool."""
-    if not may_be_pool(node):
-        return node
-    if isinstance(node, Block):
-        return node.having([*node.parts[:-1], settled(node.parts[-1])])
-    return Apply(node.span, ops.SETTLE, node)
 
 
 def _logic(span: Span, operator: str, operands: Sequence[Node]) -> Node:

@@ -110,7 +110,10 @@ class Names:
             meaning, self.definition_of[id(use)] = self._visible[name][-1]
             return meaning
         later = next((run[name][-1] for run in reversed(self._coming) if run.get(name)), None)
-        if name in FUNCTIONS and (arguments is not None or name not in self._excused):
+        is_built_in = name in FUNCTIONS and not (
+            FUNCTIONS[name].gives_way and (later or name in self._excused)
+        )
+        if is_built_in and (arguments is not None or name not in self._excused):
             if later:
                 message = (
                     f"this is the built-in `{name}`, not the `def` on line {later.written.line}"

@@ -24,6 +24,7 @@ from oddsmith.core.ir import Frame, Node, Operand, Variable
 from oddsmith.core.verifier import verified
 from oddsmith.errors import EvaluationError, did_you_mean
 from oddsmith.frontend.ambiguity import refuse_ambiguous
+from oddsmith.frontend.card_tests import possible_cards, refuse_near_misses
 from oddsmith.frontend.fields import fields_in, refuse_unknown_fields
 from oddsmith.frontend.lowering import Lowering
 from oddsmith.frontend.names import Names
@@ -31,6 +32,7 @@ from oddsmith.frontend.survey import Survey
 from oddsmith.frontend.variants import is_one_roll, report_being_hidden, report_hiding
 from oddsmith.limits import tick
 from oddsmith.maths.odds import Odds
+from oddsmith.model.bags import Bag
 from oddsmith.model.records import Record
 from oddsmith.model.values import Value
 from oddsmith.source import NOWHERE, Span, folded
@@ -83,6 +85,7 @@ class Experiment(NamedTuple):
 
 
 def _texts_in(value: Value) -> list[str]:
+    value = value.listed if isinstance(value, Bag) else value
     if isinstance(value, tuple) or type(value) is Record:
         items = value if isinstance(value, tuple) else value.values()
         return [text for item in items for text in _texts_in(item)]
@@ -206,15 +209,16 @@ class Plan:
         return Experiment(labels, row, self.fields, output, root, (*definitions, node))
 
     def lower_with_free_variables(
-        self, node: n.Node, parts: list[n.Node], row: Parameters
+        self, node: n.Node, parts: list[n.Node], row: Parameters, *, keeps_cards: bool = False
     ) -> tuple[Node, dict[str, Variable]]:
         """Returns IR for the node that serves many rows, and its free variables by name.
 
         Each plain value of the row becomes a free variable. The IR includes the definitions that
-        `parts` need.
+        `parts` need. With `keeps_cards`, any cards inside the result are not settled.
         """
         free = {name: Variable(name, settled=True) for name in row if is_a_value(row[name])}
-        return self._lowered(self._definitions(node, parts, row, free), node, free), free
+        definitions = self._definitions(node, parts, row, free)
+        return self._lowered(definitions, node, free, keeps_cards=keeps_cards), free
 
     def mentioned_by(self, parts: list[n.Node], row: Parameters) -> set[str]:
         """Returns every name that `parts` or the row's recipes mention, even indirectly."""
@@ -261,6 +265,7 @@ class Plan:
         names = [name for name in given if name in mentioned and name not in written]
         supplied = [name for name in names if name not in free]
         rolled_once = {name: let for name, let in self._rolled_once.items() if name not in row}
+        given |= {name: self._like_its_let(name, given[name]) for name in supplied}
         definitions = [
             _parameter_definition(f" {name}", given[name], node.span, rolled_once.get(name))
             for name in supplied
@@ -287,8 +292,20 @@ class Plan:
             _alias(name, node.span) for name in row if name in redefined & {*names}
         ]
 
+    def _like_its_let(self, name: str, value: Parameter) -> Parameter:
+        """Returns a list as a deck if it replaces a `let` of a deck, since `+` tells them apart."""
+        for let in [self.statements[index] for index in self._replaceable.get(name, ())]:
+            if isinstance(let, n.Let) and isinstance(n.ungrouped(let.value), n.Deck):
+                return Bag.deck(value) if isinstance(value, tuple) else value
+        return value
+
     def _lowered(
-        self, definitions: list[n.Node], result: n.Node, free: Mapping[str, Variable]
+        self,
+        definitions: list[n.Node],
+        result: n.Node,
+        free: Mapping[str, Variable],
+        *,
+        keeps_cards: bool = False,
     ) -> Node:
         """Returns the verified IR of `result` below the `definitions`, refusing ambiguous forms."""
 
@@ -302,7 +319,17 @@ class Plan:
         if not self._forms.isdisjoint([n.RecipeName, n.RecipeField]):
             choosing = _passes_a_choice(lowering(recipes_choose=False), definitions, result)
         final = lowering(recipes_choose=choosing)
-        root = final.program(definitions, result, lambda value: self.compiled(value)({}))
+        elsewhere = cache(lambda: possible_cards(self.statements, [*definitions, result]))
+
+        def checked(node: Node) -> Node:
+            if self._survey.has_cards:
+                refuse_near_misses(node, self.compiled, elsewhere)
+            return node
+
+        def evaluate(value: Node) -> Operand:
+            return self.compiled(checked(value))({})
+
+        root = checked(final.program(definitions, result, evaluate, keeps_cards=keeps_cards))
         # A `def` that nothing calls is checked too, though the root does not lead to it.
         roots = [root, *[procedure.body for procedure in final.procedures.all]]
         refuse_ambiguous(roots, final.suspects, final.lets)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import summarise
+from oddsmith.core.cards import RETRIEVED
 from oddsmith.core.choices import FOLLOW_A_CHOICE
 from oddsmith.core.ir import (
     NO_ARGUMENTS,
@@ -292,8 +293,13 @@ class Procedures:
         The field may be a recipe in some records and a value in others, so the IR may have to test.
         """
         target, plan = self._lower(field.target), self._plan(span, field.name)
+
+        def value_of(record: Node) -> Node:
+            value = Apply(span, ops.FIELD_POOL, record, Constant(span, field.name))
+            return Apply(span, RETRIEVED, value) if self.survey.has_cards else value
+
         if not arguments and field.name not in self.survey.recipe_fields:
-            return Apply(span, ops.FIELD, target, Constant(span, field.name))
+            return value_of(target)
         record = Variable("")
 
         def asked(operation: Operation) -> Node:
@@ -301,5 +307,5 @@ class Procedures:
 
         result = self._applied(span, asked(RECIPE_AT), plan, arguments)
         if not arguments:
-            result = Branch(span, [asked(HAS_RECIPE), asked(ops.FIELD), result])
+            result = Branch(span, [asked(HAS_RECIPE), value_of(Read(span, record)), result])
         return Block(span, [(Pattern((record,)), target)], result)

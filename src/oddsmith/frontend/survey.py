@@ -18,11 +18,13 @@ A field's name stands for every `def` field with that name.
 
 
 class Survey:
-    """The call graph and the `def` fields of a program, as recorded by its first lowering."""
+    """The call graph, `def` fields and cards of a program, as recorded by its first lowering."""
 
     def __init__(self) -> None:
         self.calls: dict[Callee, set[Callee]] = defaultdict(set)
         self.recipe_fields: set[str] = set()
+        self.has_cards = False
+        """Whether the program has a deck, a draw or a deal. If not, no list can hold cards."""
         self.most_arguments = 0
         """The most parameters of any function that is passed as an argument or stored in a field.
         """

@@ -36,7 +36,10 @@ class ForAllRows(Generic[T]):
         node: n.Node,
         parts: list[n.Node],
         compiled: Callable[[Node], Callable[[Frame], T]],
+        *,
+        keeps_cards: bool = False,
     ) -> None:
+        self._keeps_cards = keeps_cards
         self._plan, self._node, self._parts, self._compiled = plan, node, parts, compiled
         self._versions: dict[object, tuple[Callable[[Frame], T], dict[str, Variable]]] = {}
         """The code and its free variables, for each combination of a row's recipes."""
@@ -46,14 +49,21 @@ class ForAllRows(Generic[T]):
         if key not in self._versions:
             if len(self._versions) == _MAX_CACHED_VERSIONS:
                 self._versions.clear()
-            root, free = self._plan.lower_with_free_variables(self._node, self._parts, row)
+            root, free = self._plan.lower_with_free_variables(
+                self._node, self._parts, row, keeps_cards=self._keeps_cards
+            )
             self._versions[key] = self._compiled(root), free
         code, free = self._versions[key]
         return code({free[name]: value for name, value in row.items() if is_a_value(value)})
 
 
 def certain(
-    plan: Plan, node: n.Node, parts: list[n.Node], refusal: Callable[[], EvaluationError]
+    plan: Plan,
+    node: n.Node,
+    parts: list[n.Node],
+    refusal: Callable[[], EvaluationError],
+    *,
+    keeps_cards: bool = False,
 ) -> ForAllRows[Value]:
     """Returns a function that evaluates the node for a row. It raises `refusal()` if dice roll."""
 
@@ -63,7 +73,7 @@ def certain(
         code = plan.compiled(root)
         return lambda frame: plain_value(code(frame))
 
-    return ForAllRows(plan, node, parts, compiled)
+    return ForAllRows(plan, node, parts, compiled, keeps_cards=keeps_cards)
 
 
 def rows_of(plan: Plan, output: n.Output) -> list[Parameters]:
@@ -102,7 +112,9 @@ def _swept(
     each = n.ListOf(loop.span, tuple([n.Name(loop.span, name) for name in names]))
     body = each if loop.pattern.unpacks else each.items[0]
     listed = n.Comprehension(loop.items.span, body, (loop,), None)
-    values = certain(plan, listed, [loop.items], lambda: _rolled_for_error(plan, loop.items))
+    values = certain(
+        plan, listed, [loop.items], lambda: _rolled_for_error(plan, loop.items), keeps_cards=True
+    )
     for row in rows:
         items: Sequence[Parameter]
         if isinstance(loop.variable, n.RecipeName):

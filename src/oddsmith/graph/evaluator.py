@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import cast
 
 from oddsmith.core.analysis import is_quick, is_random
@@ -12,14 +11,11 @@ from oddsmith.core.ir import Defer, Frame, Operand, Variable
 from oddsmith.errors import EvaluationError, LimitError
 from oddsmith.graph.blocks import Expression, Input, Known, Register, Split
 from oddsmith.graph.options import WrongGuess
-from oddsmith.limits import budget
+from oddsmith.limits import short_lists_only
 from oddsmith.maths.precision import Undecided, precision
 from oddsmith.model.checks import as_list
 from oddsmith.model.lists import record_of
 from oddsmith.model.values import Values
-
-_LONGEST_LIST = 1_000
-"""An expression that builds a longer list is left until play reaches it."""
 
 
 def assembled(value: Input, value_in: Callable[[Register], Operand], outer: Frame) -> Operand:
@@ -55,8 +51,7 @@ class Evaluator:
     """Evaluates expressions at compile time. An error is left for when play reaches it."""
 
     def __init__(self, compiler: Compiler) -> None:
-        self._compiler, limits = compiler, budget().limits
-        self._modest_limits = replace(limits, outcomes=min(limits.outcomes, _LONGEST_LIST))
+        self._compiler = compiler
         self._constants: dict[Expression, Known | None] = {}
 
     def constant(self, expression: Expression) -> Known | None:
@@ -71,15 +66,14 @@ class Evaluator:
         """Evaluates the expression with `value` in its only register. Returns None if it fails."""
         # Play may never reach the expression. So it may not build anything long, and a comparison
         # that a tail leaves undecided must not make the whole mechanic run again.
-        clock, current = budget(), precision()
-        limits, clock.limits, shortfall = clock.limits, self._modest_limits, current.shortfall
+        current = precision()
+        shortfall = current.shortfall
         try:
-            frame = frame_for(expression, lambda _: value, {})
-            return Known(self._compiler.compile_definite(expression.node)(frame))
+            with short_lists_only():
+                frame = frame_for(expression, lambda _: value, {})
+                return Known(self._compiler.compile_definite(expression.node)(frame))
         except (EvaluationError, LimitError, Undecided, WrongGuess) as error:
             if isinstance(error, LimitError) and error.limit == "seconds":
                 raise
             current.shortfall = shortfall
             return None
-        finally:
-            clock.limits = limits

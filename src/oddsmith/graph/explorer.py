@@ -36,6 +36,7 @@ from oddsmith.graph.program import Program
 from oddsmith.graph.tables import Interner, Tables
 from oddsmith.limits import budget, exceeded
 from oddsmith.maths.precision import Undecided
+from oddsmith.model.bags import Bag
 from oddsmith.model.hand import Hand
 from oddsmith.pools.solvers import Asker
 from oddsmith.solve.chain import NO_MOVES, Chain, Row, merged_row, reduced_row
@@ -143,7 +144,9 @@ class Graph:
             for step in self.program.main.sites
             if isinstance(step, Step)
         )
-        return is_split or any(isinstance(value, (tuple, Hand)) for value in self.tables.values)
+        return is_split or any(
+            isinstance(value, (tuple, Hand, Bag)) for value in self.tables.values
+        )
 
     def site(self, node: int) -> Site:
         return self.homes[node].site

@@ -62,6 +62,7 @@ from oddsmith.graph.options import Options
 from oddsmith.graph.slopes import Slopes, multiple
 from oddsmith.limits import tick
 from oddsmith.maths.tail import Number
+from oddsmith.model.bags import Bag
 from oddsmith.model.hand import Hand
 from oddsmith.model.values import Values
 from oddsmith.rewrites.choices import as_recursion
@@ -164,7 +165,7 @@ class Lowering:
         return self._finished(())
 
     def _captured(self, span: Span, name: str, value: Operand) -> Input:
-        if self._options.showing is not Showing.STORY or not isinstance(value, Hand):
+        if self._options.showing is not Showing.STORY or not isinstance(value, (Hand, Bag)):
             return self._alias(span, Known(value), name)
         # A story must see what is done with these dice, so they may not be folded as a constant.
         dice = Register(name)

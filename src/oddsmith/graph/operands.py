@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Set
 
+from oddsmith.core import cards
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import facts, is_a_pool, is_random, may_be_pool, reads
 from oddsmith.core.dice_flow import Flow
@@ -38,6 +39,9 @@ Lets = list[tuple[Pattern, Node]]
 UNLANDED = Operation("unlanded", lambda value: value, Gives.EITHER, Effect.ROLLS)
 """Marks dice that pass through a register without their faces. Only one roll may read them."""
 
+_HANDING_ON = ops.TOTAL_EARLY, cards.ADD_OR_SHUFFLE, cards.RETRIEVED
+"""These operations give no dice but those of their operands."""
+
 _MOST_TERMS = 8
 """A sum with more terms is not taken apart, because each partial sum would need an instruction."""
 
@@ -49,8 +53,9 @@ def has_fresh_dice(node: Node) -> bool:
     for origin in filter(is_random, Flow(node).origins([node])):
         if isinstance(origin, Each) and not origin.ordered:
             return True
-        if isinstance(origin, Apply) and origin.operation is not ops.TOTAL_EARLY:
-            if origin.operation.gives is not Gives.VALUE:
+        if isinstance(origin, Apply) and origin.operation not in _HANDING_ON:
+            # One card has no more hands than a die has faces, so it may as well land.
+            if origin.operation.gives is not Gives.VALUE and not cards.draws_one_card(origin):
                 return True
     return False
 

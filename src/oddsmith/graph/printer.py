@@ -30,6 +30,7 @@ from oddsmith.graph.blocks import (
     Split,
     Step,
 )
+from oddsmith.model.bags import Bag
 from oddsmith.model.hand import Hand
 from oddsmith.model.questions import Plain
 from oddsmith.model.records import Record
@@ -144,6 +145,6 @@ def _name_of(node: ir.Node) -> str:
 
 
 def _constant(value: ir.Operand) -> str:
-    if isinstance(value, (int, Fraction, str, Record, Hand)) or type(value) is tuple:
+    if isinstance(value, (int, Fraction, str, Record, Hand, Bag)) or type(value) is tuple:
         return shown(value)
     return value.name if isinstance(value, Plain) else f"<{type(value).__name__.lower()}>"

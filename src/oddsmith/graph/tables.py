@@ -31,6 +31,8 @@ from oddsmith.limits import budget, check_bytes, check_length, footprint, tick
 from oddsmith.maths.odds import Odds, sure
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
+from oddsmith.model.bags import Bag
+from oddsmith.model.cards import landed
 from oddsmith.model.checks import as_list
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import LazyPool
@@ -133,10 +135,14 @@ class Tables:
         """Returns the id of a value that a register is to hold. Dice get their faces first."""
         if type(value) is int or type(value) is tuple:
             return self._ids[value]
+        if type(value) is Bag:
+            return self._ids[
+                Bag(value.counts, value.of_lists, value.is_deck) if value.tracked else value
+            ]
         if isinstance(value, Tail):
             value, self.has_tails = value.named(), True
         elif isinstance(value, LazyPool):
-            if not isinstance(hand := self.landed(value), Hand):
+            if not isinstance(hand := self.landed(value), (Hand, Bag)):
                 raise Undecided
             value = hand
         elif type(value) is Hand and not self._keeps_origins and any(value.origins):
@@ -146,7 +152,7 @@ class Tables:
     def landed(self, value: Operand) -> Result:
         if not isinstance(value, LazyPool):
             return value
-        return self._asker.as_hand(value) if self._keeps_origins else self._asker.as_faces(value)
+        return landed(value, self._asker.as_hand if self._keeps_origins else self._asker.as_faces)
 
     def result(self, odds: int) -> Odds[Operand]:
         outcomes, weights, total = self.odds.things[odds]

@@ -18,7 +18,7 @@ from oddsmith.maths.tail import Amount, Number, Tail, side
 from oddsmith.model.checks import number, particular, unranked
 from oddsmith.model.records import Record
 from oddsmith.model.value_text import quoted
-from oddsmith.model.values import StatBlock, Value, canonical, never_a_list
+from oddsmith.model.values import KnownCards, StatBlock, Value, canonical, never_a_list
 from oddsmith.source import Span
 
 
@@ -35,7 +35,7 @@ class Beyond(NamedTuple):
         if not isinstance(face, int):
             if isinstance(face, str | tuple):
                 return False
-            if type(face) is Record or type(face) is StatBlock:
+            if isinstance(face, (Record, StatBlock, KnownCards)):
                 raise unranked(face, "a test with `<` or `>`")
         if isinstance(face, Tail) or isinstance(bound, Tail):
             return side(face, bound) == self.direction

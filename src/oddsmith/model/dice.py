@@ -1,22 +1,22 @@
-"""`Die`, which has faces and their weights, and the functions that build dice and decks."""
+"""`Die`, which has faces and their weights, and the functions that build dice."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
 from typing import Protocol
 
 from oddsmith.errors import EvaluationError
-from oddsmith.limits import check_length, reserve
+from oddsmith.limits import reserve
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.sums import common_denominator
 from oddsmith.maths.tail import Number, Tail, weighted_sum
 from oddsmith.model.checks import as_list, particular, whole
 from oddsmith.model.conditions import Among, Condition, equal_to, inside
 from oddsmith.model.value_text import described, quoted
-from oddsmith.model.values import SortKey, Value, Values, in_order, order
+from oddsmith.model.values import SortKey, Value, in_order, order
 
 _MOST_SLOTS = 1_000
 """The largest total weight for which `Die.slots` is built. It makes rolls quicker, but takes
@@ -180,13 +180,3 @@ def _weight(weight: Value) -> Number:
     if not isinstance(weight := particular(weight), int | Fraction) or weight < 0:
         raise EvaluationError(f"a weight must be 0 or more, but it is {described(weight)}")
     return weight
-
-
-def deck(cards: Iterable[tuple[Value, Value]]) -> Values:
-    """Returns the list `deck{...}` from pairs of a card and its number of copies."""
-    pile: list[Value] = []
-    for card, copies in cards:
-        count = whole(copies, "the number of copies", 0)
-        check_length(len(pile) + count, "cards")
-        pile += [card] * count
-    return as_list(pile)

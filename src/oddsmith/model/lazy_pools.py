@@ -16,7 +16,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from math import comb, prod
 from operator import is_
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, final
 
 from oddsmith.limits import check_length, tick
 from oddsmith.maths.tail import Tail
@@ -221,6 +221,19 @@ class Conditioned(LazyPool):
         self.rolled = frozenset([dice for dice in self.rolled if dice.level != scope])
         self.level = max([dice.level for dice in self.rolled], default=-1)
         self.size, self.fresh = pool.size, True
+
+
+@final
+class LazyCards(LazyPool):
+    """Marks a lazy pool as a hand of cards, which a list would hold whole and not add up.
+
+    The mark is only ever the outermost layer, and `cards.py` takes it off before any solver sees
+    the pool. `of_lists` is as for a `Bag`.
+    """
+
+    def __init__(self, pool: LazyPool, of_lists: bool) -> None:
+        super().__init__((pool,), of_lists)
+        self.pool, self.of_lists, self.size = pool, of_lists, pool.size
 
 
 Leaf: TypeAlias = Hand | Batch | Exploded | Uncounted

@@ -8,7 +8,7 @@ form, which is a flat join with equal dice merged and with tests applied to each
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
 from oddsmith.maths.odds import Odds, each_case
@@ -32,7 +32,7 @@ from oddsmith.model.lazy_pools import (
     kinds_of,
     terms_of,
 )
-from oddsmith.model.values import Truth, Values
+from oddsmith.model.values import Truth, Value
 
 
 def like_dice(die: Die, count: int | Tail, origin: Origin | None) -> Pool:
@@ -42,12 +42,11 @@ def like_dice(die: Die, count: int | Tail, origin: Origin | None) -> Pool:
     return Batch(die, count, origin) if count else EMPTY
 
 
-def drawn(count: int, deck: Values) -> Pool:
-    """Returns a pool of `count` cards, drawn from the deck without replacement."""
-    if count > len(deck):
-        raise too_few_cards(count, len(deck))
-    copies = Counter(deck)
-    die = Die(tuple(copies), tuple(copies.values()), len(deck))
+def drawn(count: int, copies: Mapping[Value, int]) -> Pool:
+    """Returns `count` cards, drawn without replacement from so many copies of each card."""
+    if count > (size := sum(copies.values())):
+        raise too_few_cards(count, size)
+    die = Die(tuple(copies), tuple(copies.values()), size)
     return Batch(die, count, None, drawn=True) if count else EMPTY
 
 
@@ -140,7 +139,7 @@ def rebuilt(pool: LazyPool, parts: Sequence[Pool]) -> Pool:
         case Without():
             return without(parts[0], parts[1])
         case Dealt() if isinstance(parts[0], Hand):
-            return drawn(pool.batch.count, parts[0].faces)
+            return drawn(pool.batch.count, Counter(parts[0].faces))
         case Dealt():
             return Dealt(parts[0], pool.batch)
         case Conditioned():

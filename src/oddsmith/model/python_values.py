@@ -22,6 +22,7 @@ from oddsmith.model.records import Record
 from oddsmith.model.values import (
     CANONICAL,
     TRUTHS,
+    KnownCards,
     RecipeField,
     StatBlock,
     Truth,
@@ -70,8 +71,9 @@ def as_record(fields: Mapping[object, object] | Record[object]) -> Record[Value]
 
 
 def as_python(value: Value) -> Value:
-    """Returns the value as a user gets it, with each truth as a `bool` and each recipe
-    as its text.
+    """Returns the value as a user gets it.
+
+    Each truth becomes a `bool`, each recipe its text, and any cards their list.
     """
     if type(value) is int:
         return value
@@ -79,6 +81,8 @@ def as_python(value: Value) -> Value:
         if CANONICAL.issuperset(map(type, value)):
             return value
         return tuple([as_python(item) for item in value])
+    if isinstance(value, KnownCards):
+        return as_python(value.listed)
     if type(value) is Record:
         return Record([(name, as_python(value[name])) for name in value])
     if type(value) is StatBlock:

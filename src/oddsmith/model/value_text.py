@@ -8,7 +8,7 @@ from fractions import Fraction
 from oddsmith.limits import spend, tick
 from oddsmith.maths.tail import Tail
 from oddsmith.model.records import Record
-from oddsmith.model.values import RecipeField, StatBlock, Truth, Value
+from oddsmith.model.values import KnownCards, RecipeField, StatBlock, Truth, Value
 
 _LONGEST_QUOTE = 60
 _LONGEST_DECIMAL = 12
@@ -46,6 +46,8 @@ def written(value: Value) -> str:
         return _in_brackets([_field_text(*field) for field in value.fields.items()])
     if isinstance(value, Tail):
         return "a number"
+    if isinstance(value, KnownCards):
+        return written(value.listed)
     if 10**_LONGEST_DECIMAL % value.denominator:
         return fraction_text(value)
     whole, rest = divmod(int(abs(value) * 10**_LONGEST_DECIMAL), 10**_LONGEST_DECIMAL)
@@ -88,6 +90,8 @@ def described(value: Value) -> str:
     """Returns the value with its kind, such as "the list [1, 2]", for an error message."""
     if type(value) is StatBlock:
         return f"a record with the recipe `{next(iter(value.recipes))}`"
+    if isinstance(value, KnownCards):
+        return "the cards " + quoted(value.listed)
     kinds = {Truth: "", Tail: "", str: "the text ", tuple: "the list ", Record: "the record "}
     return kinds.get(type(value), "the number ") + quoted(value)
 

@@ -8,6 +8,7 @@ never returns the result of `f(1)`.
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -46,8 +47,10 @@ class Truth(int):
 
 FALSE, TRUE = TRUTHS = Truth(0), Truth(1)
 
-Value: TypeAlias = "int | Fraction | str | tuple[Value, ...] | Record[Value] | StatBlock | Tail"
-"""Anything that a pool can settle to. A truth is a `Truth` here, and a `bool` in a result."""
+Value: TypeAlias = (
+    "int | Fraction | str | tuple[Value, ...] | Record[Value] | StatBlock | Tail | KnownCards"
+)
+"""Anything that a list can hold. A truth is a `Truth` here, and a `bool` in a result."""
 
 Values: TypeAlias = "tuple[Value, ...]"
 SortKey: TypeAlias = "tuple[int | Fraction | str | SortKey, ...]"
@@ -60,6 +63,21 @@ CANONICAL = frozenset({int, Fraction, str})
 
 
 _FLAT = frozenset([int, str])
+
+
+class KnownCards(ABC):
+    """A deck or a hand whose cards are known. `bags.Bag` is the only class of this kind.
+
+    Cards are not a settled value, so nothing compares or sorts them. But a list or a record can
+    hold them, and then they may have to be shown.
+    """
+
+    __slots__ = ()
+
+    @property
+    @abstractmethod
+    def listed(self) -> Values:
+        """The cards as a list: in the order in which a deck was written, or else ascending."""
 
 
 @final
@@ -151,11 +169,17 @@ def canonical(value: Value) -> Value:
             return value
         return tuple([canonical(item) for item in value])
     if type(value) is Record:
-        fields = [(name, plain) for name in value if (plain := canonical(value[name])) != 0]
-        return Record(fields) if fields else 0
+        return _without_zeros(value)
     if type(value) is StatBlock:
         raise value.refusal()
+    assert not isinstance(value, KnownCards), "cards are settled before they are compared"
     return int(value)
+
+
+@lru_cache(1024)
+def _without_zeros(record: Record[Value]) -> Value:
+    fields = [(name, plain) for name in record if (plain := canonical(record[name])) != 0]
+    return Record(fields) if fields else 0
 
 
 def canonicals(values: Values) -> Values:
@@ -176,14 +200,15 @@ def order(value: Value) -> SortKey:
     if isinstance(value, Tail):
         return 1, value.low is None, value.low or 0, value.high or 0
     if type(value) is Record:
-        return 4, *_field_order(value)
+        return _record_order(value)
     if type(value) is StatBlock:
         raise value.refusal()
+    assert not isinstance(value, KnownCards), "cards are settled before they are sorted"
     return 0, value
 
 
 @lru_cache(1024)
-def _field_order(record: Record[Value]) -> tuple[SortKey, ...]:
+def _record_order(record: Record[Value]) -> SortKey:
     """Returns a key that compares records field by field, in the alphabetical order of their names.
 
     A field that the other record lacks is compared with 0. So having an earlier name makes a record
@@ -197,7 +222,7 @@ def _field_order(record: Record[Value]) -> tuple[SortKey, ...]:
             keys.append((-1, name, key))
         elif key > (0, 0):
             keys.append((1, _backwards(name), key))
-    return *keys, (0,)
+    return 4, *keys, (0,)
 
 
 @lru_cache(256)

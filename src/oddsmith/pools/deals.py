@@ -6,7 +6,11 @@ too slow. Such draws are recognised as one *deal* to several hands, which a fold
 
 from __future__ import annotations
 
+from collections import Counter
+
 from oddsmith.maths.odds import Odds, then
+from oddsmith.model.bags import Bag
+from oddsmith.model.cards import as_pool
 from oddsmith.model.dice import too_few_cards
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import (
@@ -25,10 +29,11 @@ from oddsmith.pools.costs import MAX_HANDS_TO_PASS_ON, have_few_hands
 from oddsmith.pools.solvers import Asker
 
 
-def draw(asker: Asker, count: int, cards: Pool) -> Pool | Odds[Pool]:
-    """Returns the pool for `draw(count, cards)`, or its odds if the cards must be enumerated."""
-    if isinstance(cards, Hand):
-        return drawn(count, cards.faces)
+def draw(asker: Asker, count: int, source: Pool | Bag) -> Pool | Odds[Pool]:
+    """Returns the pool for `draw(count, source)`, or its odds if the cards must be enumerated."""
+    if isinstance(source, Bag):
+        return drawn(count, source.counts)
+    cards = as_pool(source)
     if (
         count
         and isinstance(cards, Without)
@@ -38,7 +43,7 @@ def draw(asker: Asker, count: int, cards: Pool) -> Pool | Odds[Pool]:
             return asker.scopes.with_rolled([cards], lambda held: draw(asker, count, held[0]))
         if dealt := _dealt(count, cards):
             return dealt
-    return then(asker.faces(cards), lambda deck: drawn(count, deck))
+    return then(asker.faces(cards), lambda deck: drawn(count, Counter(deck)))
 
 
 def _dealt(count: int, cards: LazyPool) -> Dealt | None:
@@ -57,7 +62,7 @@ def _dealt(count: int, cards: LazyPool) -> Dealt | None:
     if last.rolled != set(hands) or last.batch.count > deck.size:
         return None
     die = last.batch.die
-    if last.batch != drawn(last.batch.count, deck.faces):
+    if last.batch != drawn(last.batch.count, Counter(deck.faces)):
         return None
     if len(set(canonicals(tuple(die.faces)))) < len(die.faces):
         return None  # `without` may take a 1 for a true

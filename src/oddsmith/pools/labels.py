@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 from oddsmith.maths.tail import Tail
+from oddsmith.model.cards import keeping_the_mark
 from oddsmith.model.lazy_pools import (
     Answers,
     Batch,
@@ -48,7 +49,9 @@ class Labeller:
         """Returns the value as a name is to hold it. A tail is marked as shared, as a pool is."""
         if isinstance(value, Tail):
             return cast("T", value.named())
-        return cast("T", self._labelled(value, {})) if isinstance(value, LazyPool) else value
+        if isinstance(value, LazyPool):
+            return cast("T", keeping_the_mark(value, lambda pool: self._labelled(pool, {})))
+        return value
 
     def _new(self, batch: Batch, era: int, after: Rolled | None = None) -> Rolled:
         self._serial += 1

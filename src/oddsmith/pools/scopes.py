@@ -12,6 +12,7 @@ the same way. The results are mixed by the probabilities of their answers.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from oddsmith.accounts import working_on
@@ -20,6 +21,8 @@ from oddsmith.maths.cache import Cache
 from oddsmith.maths.odds import Mixer, Odds, as_odds, product_of, simplest
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
+from oddsmith.model.bags import Bag
+from oddsmith.model.cards import keeping_the_mark, landed
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import (
     Answers,
@@ -201,10 +204,13 @@ class Scopes:
         if not isinstance(value, LazyPool) or not value.fresh:
             return value
 
-        def compute() -> Pool | Odds[Pool]:
+        def known_sizes(pool: LazyPool) -> Pool | Odds[Pool]:
+            return in_cases(pool, lambda p: unfolded(p) if isinstance(p, Exploded) else None)
+
+        def compute() -> Pool | Bag | Odds[Pool | Bag]:
             if have_few_hands(leaves_of(value), MAX_HANDS_FOR_A_NAME):
-                return in_cases(value, self.hands)
-            return in_cases(value, lambda p: unfolded(p) if isinstance(p, Exploded) else None)
+                return landed(value, lambda pool: in_cases(pool, self.hands))
+            return keeping_the_mark(value, known_sizes)
 
         return cast("T | Odds[T]", self.cache.get_or_compute(("opened", value), compute))
 
@@ -223,14 +229,17 @@ class Scopes:
         """
         if not isinstance(value, LazyPool) or value.level != scope.level:
             return value
+        return cast("T", keeping_the_mark(value, partial(self._released_pool, scope)))
+
+    def _released_pool(self, scope: Scope, value: LazyPool) -> Pool:
         own = frozenset([dice for dice in value.rolled if dice.level == scope.level])
         if have_few_hands(
             [dice.batch for dice in own - scope.observed.shown], MAX_HANDS_TO_PASS_ON
         ):
-            return cast("T", self.shown(value, own))
+            return self.shown(value, own)
         kept, indexes, _ = scope.observed.narrowed(own)
         answers = tuple([scope.answers[index] for index in indexes])
-        return cast("T", Conditioned(value, scope.level, kept.asked, answers))
+        return Conditioned(value, scope.level, kept.asked, answers)
 
     def shown(self, pool: Pool, batches: frozenset[Rolled]) -> Pool:
         """Returns the pool with these batches replaced by their hands in the current case."""

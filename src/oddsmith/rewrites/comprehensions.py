@@ -23,6 +23,7 @@ from oddsmith.core.ir import (
     Defer,
     Each,
     Node,
+    Pattern,
     Read,
     Variable,
     walk,
@@ -31,7 +32,10 @@ from oddsmith.core.recipes import LENGTH
 from oddsmith.core.substitution import copied, operands, substituted
 from oddsmith.model.questions import FACES, SIZE
 from oddsmith.rewrites import pool_operations
+from oddsmith.rewrites.helpers import can_be_inlined, inlined
 
+_MOST_HELPERS = 20
+"""How many calls are inlined for one list. Each makes the program longer to compile."""
 _THEN_ASK = {
     pool_operations.MAP: pool_operations.MAP_THEN_ASK,
     pool_operations.PER_FACE: pool_operations.PER_FACE_THEN_ASK,
@@ -133,6 +137,8 @@ def map_the_faces(node: Node) -> Node | None:
         items, variable = unpacked[0], Variable("item", settled=True)
         names = Apply(node.span, ops.UNPACK, Read(node.span, variable), unpacked[1])
         item = Block(node.span, [(node.pattern, names)], item)
+    if not operands(items, ops.ITEMS):  # the list may hold cards, which cannot be faces
+        return None
     source = _sorted_pool(items.parts[0]) or items.parts[0]
     if not (may_be_pool(source) or _makes_a_list_of_dice(source)) or reads(source) & reads(item):
         return None
@@ -154,7 +160,8 @@ def count_each_face(node: Node) -> Node | None:
     counts = {
         n: pool for n in walk(item, into_procedures=False) if (pool := _pool_that_counts(n, face))
     }
-    if len(pools := set(counts.values())) != 1 or is_random(node):
+    pools = set(counts.values())
+    if len(pools) != 1 or is_random(node) or not operands(node.parts[0], ops.ITEMS):
         return None
     (pool,), dice = pools, Variable("dice", settled=True)
     item = substituted(item, lambda n: Read(n.span, dice) if n in counts else None)
@@ -202,7 +209,11 @@ def name_the_pool(node: Node) -> Node | None:
     """
     for index, (pattern, value) in enumerate(node.lets if isinstance(node, Block) else ()):
         variable, later = pattern.variables[0], node.parts[index + 1 :]
-        if pattern.unpacks or not _makes_a_list_of_dice(value) or _is_captured(variable, later):
+        if pattern.unpacks or not _makes_a_list_of_dice(value):
+            continue
+        if _lists_a_pool(value):
+            later = tuple([_with_helpers_inlined(part, variable) for part in later])
+        if _is_captured(variable, later):
             continue
         if pool := _sorted_pool(value):
             later = tuple([_sorting_at_each_use(part, variable, value) for part in later])
@@ -212,6 +223,52 @@ def name_the_pool(node: Node) -> Node | None:
             continue
         return node.having([*node.parts[:index], pool, *later])
     return None
+
+
+def inline_a_helper(node: Node) -> Node | None:
+    """Inlines a `def` that makes a list from a pool, or that is given such a list.
+
+    `f(sorted(10d10))` becomes `{ let s = sorted(10d10); f(s) }`, for `name_the_pool` to finish.
+    """
+    if not can_be_inlined(node):
+        return None
+    result = node.procedure.body
+    while isinstance(result, Block):
+        result = result.parts[-1]
+    if _lists_a_pool(result) and any(map(may_be_pool, node.parts)):
+        return inlined(node)
+    for index, argument in enumerate(node.parts):
+        if _lists_a_pool(argument):
+            listed = Variable("")
+            call = node.having(
+                [*node.parts[:index], Read(node.span, listed), *node.parts[index + 1 :]]
+            )
+            if named := name_the_pool(Block(node.span, [(Pattern((listed,)), argument)], call)):
+                return named
+    return None
+
+
+def _lists_a_pool(node: Node) -> bool:
+    """Returns whether the node sorts what may be a pool, or is a comprehension over such a pool."""
+    if isinstance(node, Each) and node.ordered:
+        return any(_lists_a_pool(p) or may_be_pool(p) for p in operands(node.parts[0], ops.ITEMS))
+    pool = _sorted_pool(node)
+    return pool is not None and may_be_pool(_read_as_pool(pool) or pool)
+
+
+def _with_helpers_inlined(root: Node, variable: Variable) -> Node:
+    """Returns the code with each call inlined that has the variable for an argument."""
+    room = _MOST_HELPERS
+
+    def replacement(node: Node) -> Node | None:
+        nonlocal room
+        is_passed = any(isinstance(p, Read) and p.variable is variable for p in node.parts)
+        if not is_passed or not room or not can_be_inlined(node):
+            return None
+        room -= 1
+        return substituted(inlined(node), replacement)
+
+    return substituted(root, replacement)
 
 
 def _is_captured(variable: Variable, roots: tuple[Node, ...]) -> bool:

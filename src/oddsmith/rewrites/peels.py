@@ -44,6 +44,7 @@ from oddsmith.core.ir import (
 )
 from oddsmith.core.operations import AS_POOL, ASK, INDEX
 from oddsmith.core.substitution import operands, substituted
+from oddsmith.model.cards import are_cards
 from oddsmith.model.hand import Ends, Ranks
 from oddsmith.model.lazy_pools import POOLS
 from oddsmith.model.questions import FACES, HIGHEST, LOWEST, SIZE
@@ -52,7 +53,7 @@ from oddsmith.rewrites.engine import Rewriter
 
 
 def _peel(pools: Pools, value: Operand, ends: Ends) -> Result:
-    return pools.peel(value, ends) if isinstance(value, POOLS) else value
+    return pools.peel(value, ends) if isinstance(value, POOLS) and not are_cards(value) else value
 
 
 _PEEL = Operation("peel", _peel, Gives.EITHER, Effect.ROLLS, on_pools=True, passes_dice_on=True)

@@ -16,11 +16,12 @@ from typing import cast
 
 from oddsmith.core.backend import Pools
 from oddsmith.core.ir import Gives, Operation, Recipe, Result
-from oddsmith.core.operations import AS_POOL, as_pool
+from oddsmith.core.operations import AS_POOL
 from oddsmith.errors import DoubtfulError, EvaluationError, LimitError
 from oddsmith.limits import check_length
 from oddsmith.maths.odds import Odds, each_case, then
 from oddsmith.maths.tail import Tail
+from oddsmith.model.cards import as_pool
 from oddsmith.model.hand import Hand, Ranks
 from oddsmith.model.lazy_pools import LazyPool, Pool, faces_of, kinds_of, leaves_of
 from oddsmith.model.lists import item_at

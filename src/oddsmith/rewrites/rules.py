@@ -13,7 +13,7 @@ from oddsmith.core.analysis import facts
 from oddsmith.core.games import may_play
 from oddsmith.core.ir import Apply, Block, Call, Each, Loop, Node
 from oddsmith.core.verifier import verified
-from oddsmith.rewrites import comprehensions, lets, loops
+from oddsmith.rewrites import comprehensions, deals, lets, loops
 from oddsmith.rewrites.engine import Rewriter
 from oddsmith.rewrites.lumps import lump_faces
 from oddsmith.rewrites.peels import peel_pools
@@ -25,6 +25,7 @@ Rule = Callable[[Node], Node | None]
 RULES: dict[type, list[Rule]] = {
     Apply: [
         comprehensions.drop_needless_settling,
+        deals.drop_a_needless_mark,
         comprehensions.length_of_a_list,
         comprehensions.index_by_rank,
         comprehensions.ask_at_the_source,
@@ -32,8 +33,14 @@ RULES: dict[type, list[Rule]] = {
     ],
     Each: [comprehensions.count_each_face, comprehensions.map_the_faces],
     Loop: [loops.start_afresh_as_given],
-    Call: [loops.enter_a_loop_with_odds],
-    Block: [comprehensions.name_the_pool, lets.inline_lets, lets.fold_lets],
+    Call: [loops.enter_a_loop_with_odds, deals.gather_the_draws, comprehensions.inline_a_helper],
+    Block: [
+        deals.gather_the_draws,
+        deals.unpack_in_place,
+        comprehensions.name_the_pool,
+        lets.inline_lets,
+        lets.fold_lets,
+    ],
 }
 """The rules for each form of node.
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar, cast
 
+from oddsmith.core.cards import ADD_OR_SHUFFLE
 from oddsmith.core.clauses import DICE_ONLY
 from oddsmith.core.ir import (
     Apply,
@@ -26,6 +27,8 @@ from oddsmith.core.ir import (
     walk,
 )
 from oddsmith.core.operations import AS_POOL, TOTAL_EARLY
+from oddsmith.core.substitution import operands
+from oddsmith.model.bags import Bag
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import LazyPool
 from oddsmith.model.operators import total
@@ -100,7 +103,7 @@ class Narrator:
         while waiting:
             self._within_a_line.add(node := waiting.pop())
             wraps = isinstance(node, Apply) and node.operation in (AS_POOL, DICE_ONLY, TOTAL_EARLY)
-            if wraps or isinstance(node, Sum):
+            if wraps or isinstance(node, Sum) or operands(node, ADD_OR_SHUFFLE):
                 waiting += node.parts[:1] if wraps else node.parts
 
     def apart(self, work: Callable[[], T]) -> tuple[T, Page]:
@@ -165,8 +168,8 @@ class Narrator:
         """Returns code that also adds the resulting hand to the current line."""
 
         def run(frame: Frame) -> Result:
-            if isinstance(value := code(frame), Hand):
-                (self.page.named if is_named else self.page.hands).append(value)
+            if isinstance(value := code(frame), (Hand, Bag)):
+                (self.page.named if is_named else self.page.hands).append(_as_a_hand(value))
             return value
 
         return run
@@ -183,8 +186,8 @@ class Narrator:
             outer, page.hands, page.named = (page.hands, page.named), [], []
             if isinstance(subject, Read) and isinstance(hand := frame[subject.variable], Hand):
                 page.named.append(hand)
-            if type(value := code(frame)) is Hand:
-                page.hands.append(value)
+            if isinstance(value := code(frame), (Hand, Bag)):
+                page.hands.append(_as_a_hand(value))
             throw = Throw(page.hands, page.named)
             page.hands, page.named = outer
             dice = throw.text() if throw.hands else ""
@@ -199,6 +202,10 @@ class Narrator:
         return run
 
 
+def _as_a_hand(pool: Hand | Bag) -> Hand:
+    return pool.hand if isinstance(pool, Bag) else pool
+
+
 def _is_clause(node: Node) -> bool:
     """Returns whether the node continues the line of its first operand, as `keep` does."""
     if not isinstance(node, Apply) or not node.operation.told:
@@ -210,6 +217,7 @@ def _sum_text(value: Result) -> str:
     """Returns the end of a line, such as ` = 13`, or nothing for several faces that are not
     numbers.
     """
+    value = value.hand if isinstance(value, Bag) else value
     if not isinstance(value, Hand):
         return " = " + written(cast("Value", value))
     if len(value.faces) > 1 and not NUMBERS.issuperset(map(type, value.faces)):

@@ -18,6 +18,8 @@ from oddsmith.exact.backend import Exact
 from oddsmith.limits import tick
 from oddsmith.maths.precision import precision, using
 from oddsmith.maths.tail import Tail
+from oddsmith.model.bags import Bag
+from oddsmith.model.cards import as_pool
 from oddsmith.model.conditions import Chooser
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import Ends, Exploding, Hand, Rerolling, joined
@@ -83,8 +85,8 @@ class RealPools:
         assert isinstance(count, int)
         return self.thrower.dice(count, Mechanic(mechanic, self._value, self._die_of))
 
-    def draw(self, count: int, cards: Pool) -> Hand:
-        return self.thrower.draw(count, _real(cards))
+    def draw(self, count: int, cards: Pool | Bag) -> Hand:
+        return self.thrower.draw(count, _real(as_pool(cards)))
 
     def reroll(self, pool: Pool, how: Rerolling) -> Hand:
         return self.thrower.reroll(_real(pool), how)

@@ -22,9 +22,12 @@ from oddsmith.exact.game_graphs import GraphBoard
 from oddsmith.graph.blocks import Choose, End, Reward, Roll
 from oddsmith.graph.tracing import BoundExpression, Tracer
 from oddsmith.limits import tick
+from oddsmith.model.bags import Bag
+from oddsmith.model.cards import holds_cards
 from oddsmith.model.hand import Hand, Landed
 from oddsmith.model.lazy_pools import LazyPool
 from oddsmith.model.operators import total
+from oddsmith.model.python_values import as_python
 from oddsmith.model.trays import Tray
 from oddsmith.model.values import Value
 from oddsmith.rolling.histories import Throw
@@ -134,14 +137,20 @@ def _is_alike(real: Operand, wanted: Operand) -> bool:
     A graph knows which die shows which face only if the game can roll dice again. Otherwise the
     faces alone are compared.
     """
+    real, wanted = [v.hand if isinstance(v, Bag) and not v.is_deck else v for v in (real, wanted)]
     if not isinstance(wanted, Hand) or not isinstance(real, Hand):
         # If only the total of some dice matters, either side may have added them up already.
         with suppress(EvaluationError):
             real, wanted = [total(v.faces) if isinstance(v, Hand) else v for v in (real, wanted)]
-        return real == wanted
+        return _as_shown(real) == _as_shown(wanted)
     if real.faces != wanted.faces:
         return False
     return not any(wanted.origins) or _dice_in(real) == _dice_in(wanted)
+
+
+def _as_shown(value: Operand) -> Operand:
+    """Leaves out the history of any cards in the value, which only real cards have."""
+    return as_python(cast("Value", value)) if holds_cards(value) else value
 
 
 def _dice_in(hand: Hand) -> Counter[object]:

@@ -6,19 +6,20 @@ single rolls with their stories.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from random import Random
 from typing import NamedTuple, TypeVar
 
 from oddsmith.core.analysis import is_random
 from oddsmith.core.choices import BEST
-from oddsmith.core.ir import Apply, DefiniteCode, Frame, Node, walk
+from oddsmith.core.ir import Apply, DefiniteCode, Frame, Node, Operand, walk
 from oddsmith.core.operations import AS_IT_IS
 from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.core.substitution import operands
+from oddsmith.core.value_flow import ValueFlow
 from oddsmith.distribution import Distribution, distribution_of
-from oddsmith.errors import DoubtfulError, EvaluationError
+from oddsmith.errors import DoubtfulError, EvaluationError, LimitError
 from oddsmith.exact.backend import odds_of, value_of
 from oddsmith.frontend.plan import Experiment, Parameters, Plan
 from oddsmith.limits import budget
@@ -28,7 +29,9 @@ from oddsmith.model.records import Record
 from oddsmith.model.value_text import written
 from oddsmith.model.values import Value, refuse_stat_blocks
 from oddsmith.model.word_orders import Sightings, WordOrder
+from oddsmith.rewrites.cards import allows_for_cards, simplify_cards
 from oddsmith.rewrites.engine import REWRITING
+from oddsmith.rewrites.kinds import Kinds, merge_cards
 from oddsmith.rewrites.rules import Rewrite, as_written, for_odds
 from oddsmith.rewrites.totals import total_early
 from oddsmith.rolling.backend import Rolling, frequencies
@@ -37,7 +40,7 @@ from oddsmith.rolling.narrator import Narrator, Page
 from oddsmith.rolling.story import Roll
 from oddsmith.rolling.tape import Entropy
 from oddsmith.runner.open_ended import with_converged_moments
-from oddsmith.solve.games.game import keeping_games, several_games_are_shown
+from oddsmith.solve.games.game import keeping_games, positions_are_shown, several_games_are_shown
 from oddsmith.solve.games.positions import Showing
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
@@ -49,14 +52,29 @@ def _with_a_fallback(
     root: Node,
     compiled: Callable[[Node, Rewrite], Callable[[Frame], T]],
     random: Random | None = None,
+    *,
+    shows_cards: bool = False,
 ) -> Callable[[Frame], T]:
     """Returns code that runs the optimised IR, and falls back on the IR as it was written.
 
     The fallback runs after a `DoubtfulError`, with the same random numbers. `compiled` is given the
-    IR, and the rewrites to apply to any part whose exact odds are needed.
+    IR, and the rewrites to apply to any part whose exact odds are needed. If a story or a strategy
+    `shows_cards`, then like cards are not merged.
     """
-    quick = cache(lambda: compiled(total_early(root), for_odds))
-    plain = cache(lambda: compiled(root, as_written))
+    flow = cache(lambda: ValueFlow(root, value_of) if allows_for_cards(root) else None)
+    kinds = Kinds({}, "")
+
+    def simplified(replacements: Mapping[Node, Operand]) -> Node:
+        return simplify_cards(found, replacements) if (found := flow()) else root
+
+    @cache
+    def quick() -> Callable[[Frame], T]:
+        nonlocal kinds
+        if (found := flow()) and not shows_cards and not positions_are_shown():
+            kinds = merge_cards(found)
+        return compiled(total_early(simplified(kinds.replacements)), for_odds)
+
+    plain = cache(lambda: compiled(simplified({}), as_written))
 
     def run(frame: Frame) -> T:
         state = random.getstate() if random else None
@@ -66,6 +84,10 @@ def _with_a_fallback(
         except DoubtfulError:
             if random and state:
                 random.setstate(state)
+        except LimitError as error:
+            if kinds.hint and error.limit in ("seconds", "states", "megabytes", "outcomes"):
+                error.hint = "\n".join(filter(None, [error.hint, kinds.hint]))
+            raise
         try:
             return plain()(frame)
         except DoubtfulError as error:
@@ -201,7 +223,7 @@ class Roller:
             trial = Rolling(random, rewrite, narrator).trial(root, _given(experiment))
             return lambda _: _told(experiment, *narrator.apart(trial), self._seed_for_games())
 
-        self._tell = _with_a_fallback(experiment.root, compiled, random)
+        self._tell = _with_a_fallback(experiment.root, compiled, random, shows_cards=True)
         self._plays = any(operands(node, BEST) for node in walk(experiment.root))
 
     def has_the_limits_in_force(self) -> bool:

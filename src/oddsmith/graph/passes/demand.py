@@ -51,6 +51,7 @@ from oddsmith.graph.blocks import (
 from oddsmith.graph.dataflow import Liveness
 from oddsmith.graph.evaluator import Evaluator, can_run_early
 from oddsmith.limits import tick
+from oddsmith.model.bags import Bag
 from oddsmith.model.hand import Hand
 from oddsmith.model.questions import HIGHEST, LOWEST, Scoring
 from oddsmith.model.records import Record
@@ -217,7 +218,7 @@ class _Demand:
         self._large_misses = 0
 
     def __call__(self, value: Operand) -> int | None:
-        is_large = isinstance(value, (tuple, Record, Hand))
+        is_large = isinstance(value, (tuple, Record, Hand, Bag))
         if is_large and self._large_misses > _MOST_LARGE_MISSES:
             return None
         key = self._class_of(value)

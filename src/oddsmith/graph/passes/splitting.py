@@ -16,11 +16,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Protocol, cast
 
+from oddsmith.core import cards
 from oddsmith.core import operations as ops
 from oddsmith.core.ir import Apply, Operand, Operands, Operation, Sum
 from oddsmith.core.recipes import LENGTH
 from oddsmith.graph.blocks import Expression, Held, Known, Register, Split, registers_in
 from oddsmith.graph.options import Pass, WrongGuess
+from oddsmith.model.bags import Bag
 from oddsmith.model.lazy_pools import POOLS
 from oddsmith.model.operators import field_sum
 from oddsmith.model.questions import SIZE
@@ -92,7 +94,7 @@ def item_names(name: str, split: Split) -> list[str]:
 
 def is_settled(value: Held) -> bool:
     if type(value) is Known:
-        return not isinstance(value.value, POOLS)
+        return not isinstance(value.value, (*POOLS, Bag))
     return not isinstance(value, Register) or value.settled
 
 
@@ -236,6 +238,8 @@ _RULES: dict[Operation, Callable[[Span, list[Held], Emitter], Held | None]] = {
     ops.UNPACK_EACH: _unpack_each,
     ops.ASK: _ask,
     LENGTH: _length,
+    cards.ITEMS_WITH_CARDS: _same_list,
+    cards.LENGTH_WITH_CARDS: _length,
 }
 
 

@@ -1,0 +1,182 @@
+"""The operations on cards, to which the front end lowers a program that has a deck or a draw.
+
+Such a program may have cards in any list or record. So the front end is generous: it puts `STORE`
+wherever a value goes into a list, `RETRIEVED` wherever one comes out, and `SETTLE_INSIDE` wherever
+a settled value is needed. `[hand, 0][0] > 3` becomes:
+
+    SETTLE_INSIDE(SETTLE(RETRIEVED(INDEX(LIST(STORE(hand), 0), 0)))) > 3
+
+`rewrites/cards.py` then takes out whatever the program turns out not to need.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeAlias, cast
+
+from oddsmith.core.backend import Pools
+from oddsmith.core.ir import Apply, Constant, Effect, Gives, Node, Operation, Refusal, Result
+from oddsmith.core.operations import ITEMS, settle
+from oddsmith.core.recipes import LENGTH
+from oddsmith.errors import EvaluationError, Fix
+from oddsmith.limits import check_length
+from oddsmith.maths.odds import Odds, each_case, pairwise, then
+from oddsmith.model import cards, operators
+from oddsmith.model.bags import Bag
+from oddsmith.model.cards import are_cards, as_pool, is_a_deck
+from oddsmith.model.checks import as_list, particular, whole
+from oddsmith.model.hand import Hand
+from oddsmith.model.lazy_pools import POOLS, LazyCards, LazyPool, Pool
+from oddsmith.model.questions import Outcome
+from oddsmith.model.values import Value, Values, stat_block_in
+from oddsmith.source import Span
+
+_Term: TypeAlias = "Value | Pool"
+
+
+def _draw(pools: Pools, count: Value, source: Pool | Bag) -> Result:
+    hand = pools.draw(whole(count, "the number of cards", 0), source)
+    return cards.marked(hand, cards.has_lists(source))
+
+
+def _deck(refusal: Refusal | None, *parts: Value) -> Value:
+    """Builds a `deck{...}`. The parts are by turns a list of cards, and the copies of each.
+
+    `refusal` is given if the deck has just one card, which is ambiguous if that is a list.
+    """
+    pile: list[Value] = []
+    for listed, copies in zip(cast("Sequence[Values]", parts[::2]), parts[1::2], strict=True):
+        if refusal and isinstance(listed[0], tuple):
+            raise refusal()
+        count = whole(copies, "the number of copies", 0) if listed else 0
+        check_length(len(pile) + count * len(listed), "cards")
+        pile += [card for card in listed for _ in range(count)]
+    # Records with recipes cannot be sorted or drawn, so a deck of them is only a list.
+    return as_list(pile) if stat_block_in(tuple(pile)) else Bag.deck(as_list(pile))
+
+
+def _as_a_deck(value: _Term) -> Pool | Bag:
+    """Returns what a `draw` takes its cards from: a bag if they are known, and else a lazy pool."""
+    if type(value) is Bag:
+        return value
+    return Bag.of(value) if isinstance(value, tuple) else _pool_or_cards(value)
+
+
+def _pool_or_cards(value: _Term) -> Pool | Bag:
+    return value if are_cards(value) else as_pool(value)
+
+
+def _to_remove(value: _Term) -> Pool | Bag:
+    """Returns the second argument of `without`, which may also be one single value."""
+    is_single = not isinstance(value, (tuple, Bag, Hand, LazyPool))
+    return _pool_or_cards((particular(cast("Value", value)),) if is_single else value)
+
+
+def _landed(pools: Pools, pool: LazyPool) -> Pool | Bag | Odds[Pool | Bag]:
+    def land(lazy: LazyPool) -> Hand | Odds[Hand]:
+        return then(pools.faces(lazy), lambda faces: Hand(faces, (None,) * len(faces)))
+
+    return cards.landed(pool, land)
+
+
+def _store(pools: Pools, value: _Term) -> Result:
+    """Returns a value as a list holds it. Dice settle. Cards stay cards, but must be known."""
+    if type(value) is LazyCards:
+        return _landed(pools, value)
+    return value if type(value) is Bag else settle(pools, value)
+
+
+def _hold(pools: Pools, value: _Term) -> Result:
+    return value if are_cards(value) else settle(pools, value)
+
+
+def _in_order(pools: Pools, value: _Term, whole: Span, target: Span) -> Result:
+    """Settles the target of an index, and refuses a hand of several texts, which has no order."""
+
+    def checked(settled: Value) -> Value:
+        if type(settled) is tuple:
+            raise EvaluationError.ambiguous(
+                "a hand has no order, so this would go by the alphabet and not from the top",
+                whole,
+                Fix("For one of its cards at random", whole, f"draw(1, {target.text})"),
+                Fix("For the alphabetical order", target, f"sorted({target.text})"),
+            )
+        return settled
+
+    if not are_cards(value) or is_a_deck(value) or value.of_lists:
+        return settle(pools, value)
+    total = pools.total(as_pool(value))
+    return total.then(checked) if isinstance(total, Odds) else checked(total)
+
+
+def _add_or_shuffle(pools: Pools, signs: Sequence[str], *terms: _Term) -> Result:
+    """Works through a chain of `+` and `-` whose terms may be cards, from left to right."""
+
+    def plus(a: _Term, b: _Term) -> _Term | Odds[_Term]:
+        if cards.shuffle_together(a, b):
+            if is_a_deck(a) or is_a_deck(b):  # a deck is never lazy
+                return each_case(
+                    [known(a), known(b)],
+                    lambda pair: cards.shuffled(*cast("tuple[_Term, ...]", pair)),
+                )
+            return cards.shuffled(a, b)
+        if is_a_pool(a) and is_a_pool(b):
+            return pools.join([as_pool(a), as_pool(b)])
+        return arithmetic(operators.add, a, b)
+
+    def minus(a: _Term, b: _Term) -> _Term | Odds[_Term]:
+        if is_a_deck(a) or is_a_deck(b):
+            hint = "To take cards out of a deck, write `without(deck, cards)`."
+            raise EvaluationError("`-` does not work on a deck", hint=hint)
+        return arithmetic(operators.subtract, a, b)
+
+    def arithmetic(operator: operators.Binary, a: _Term, b: _Term) -> Outcome:
+        values = cast("list[Outcome]", [settle(pools, a), settle(pools, b)])
+        return each_case(values, lambda pair: operator(*cast("Values", pair)))
+
+    def known(term: _Term) -> _Term | Odds[_Term]:
+        return _landed(pools, term) if isinstance(term, LazyPool) else term
+
+    def is_a_pool(term: _Term) -> bool:
+        return isinstance(term, POOLS) or (type(term) is Bag and not term.is_deck)
+
+    result: _Term | Odds[_Term] = terms[0]
+    for sign, term in zip(signs[1:], terms[1:], strict=True):
+        result = pairwise(result, term, plus if sign == "+" else minus)
+    return result
+
+
+DECK = Operation("deck", _deck, Gives.EITHER)
+DRAW = Operation("draw", _draw, Gives.EITHER, Effect.ROLLS, on_pools=True, told=True)
+WITHOUT = Operation("without", cards.without, Gives.EITHER, passes_dice_on=True)
+AS_A_DECK = Operation("as a deck", _as_a_deck, Gives.EITHER)
+POOL_OR_CARDS = Operation("pool or cards", _pool_or_cards, Gives.EITHER, passes_dice_on=True)
+TO_REMOVE = Operation("to remove", _to_remove, Gives.EITHER, passes_dice_on=True)
+
+ADD_OR_SHUFFLE = Operation("add or shuffle", _add_or_shuffle, Gives.EITHER, on_pools=True)
+"""A `Sum` whose terms may be cards. The first operand is the sign of each term."""
+
+STORE = Operation("store", _store, on_pools=True)
+HOLD = Operation("hold", _hold, Gives.EITHER, on_pools=True)
+"""A `STORE` for a value that goes straight into a variable, where cards can stay lazy."""
+RETRIEVED = Operation("retrieved", lambda value: value, Gives.EITHER)
+"""Changes nothing, but tells the analysis that an item of a list may be cards, and need settling.
+"""
+IN_ORDER = Operation("in order", _in_order, on_pools=True)
+"""Settles what is about to be indexed. Its other operands are the spans for its error."""
+
+SETTLE_INSIDE = Operation("settle inside", cards.settled_inside)
+SETTLE_ITEMS = replace(SETTLE_INSIDE, gives=Gives.EITHER, passes_dice_on=True)
+"""A `SETTLE_INSIDE` whose operand may also be a pool, which it leaves alone."""
+
+ITEMS_WITH_CARDS, LENGTH_WITH_CARDS = replace(ITEMS), replace(LENGTH)
+"""These take a list that may hold cards. Cards cannot be sorted, so no rewrite may make a pool of
+that list."""
+
+
+def draws_one_card(node: Node) -> bool:
+    """Whether the node is written as `draw(1, ...)`."""
+    if not isinstance(node, Apply) or node.operation is not DRAW:
+        return False
+    return isinstance(count := node.parts[0], Constant) and count.value == 1

@@ -1,0 +1,210 @@
+"""Takes out the operations on cards that a program turns out not to need.
+
+The front end allows for cards in every list, and for a pool in every field; `core/cards.py` says
+how. The other rewrites and the graph do much better with plain totals and sums. So this pass runs
+before them, and keeps cards only where something can tell them from their total:
+
+    before    LIST(STORE(draw(2, pack)), ADD_OR_SHUFFLE(1, 2))
+    after     LIST(SETTLE(draw(2, pack)), 1 + 2)
+
+If the program went on to ask for `max` of that first item, the `STORE` would stay.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import cast
+
+from oddsmith.core import cards
+from oddsmith.core import operations as ops
+from oddsmith.core.analysis import is_a_pool, may_be_pool, summarise
+from oddsmith.core.ir import (
+    Apply,
+    Call,
+    Constant,
+    Defer,
+    Each,
+    Node,
+    Operand,
+    Pattern,
+    Read,
+    Sum,
+    Variable,
+    walk,
+)
+from oddsmith.core.shapes import (
+    CARD_KINDS,
+    POOL_KINDS,
+    Atom,
+    Kind,
+    Part,
+    Site,
+    may_be_a_list,
+    sites_in,
+)
+from oddsmith.core.substitution import operands, settled, sum_of
+from oddsmith.core.value_flow import ValueFlow
+from oddsmith.core.verifier import verified
+from oddsmith.errors import EvaluationError
+from oddsmith.model.operators import total
+from oddsmith.model.questions import SIZE
+from oddsmith.model.values import TRUE, Truth, Value, in_order
+from oddsmith.rewrites.engine import Rewriter
+
+_GENEROUS = frozenset(
+    {
+        ops.FIELD_POOL,
+        cards.ADD_OR_SHUFFLE,
+        cards.DRAW,
+        cards.IN_ORDER,
+        cards.ITEMS_WITH_CARDS,
+        cards.LENGTH_WITH_CARDS,
+        cards.RETRIEVED,
+        cards.SETTLE_INSIDE,
+        cards.SETTLE_ITEMS,
+        cards.STORE,
+    }
+)
+
+
+def allows_for_cards(root: Node) -> bool:
+    """Whether the program has any operation for `simplify_cards` to look at."""
+    return any(isinstance(node, Apply) and node.operation in _GENEROUS for node in walk(root))
+
+
+def simplify_cards(flow: ValueFlow, replacements: Mapping[Node, Operand]) -> Node:
+    """Returns the program that `flow` has analysed, without the operations that it does not need.
+
+    `replacements` gives other values for some of its constants.
+    """
+    simplifier, constants = _Simplifier(flow), {**flow.constants, **replacements}
+
+    def visit(original: Node, node: Node) -> Node:
+        if original in constants:
+            return Constant(node.span, constants[original])
+        if isinstance(node, Sum) and node.parts != original.parts:
+            return sum_of(node.span, node.signs, node.parts)
+        is_analysed = original in flow.nodes and isinstance(node, Apply)
+        return simplifier.simplified(original, cast("Apply", node)) if is_analysed else node
+
+    root = Rewriter(visit).rewritten(flow.root)
+    # The procedures have become less deep, and their depth decides how they are called.
+    called = {node.procedure: None for node in walk(root) if isinstance(node, (Call, Defer))}
+    summarise(list(reversed(called)), in_order=False)
+    for node in walk(root, into_procedures=False):
+        node.facts = None
+    return verified(root, "simplify_cards", flow.root)
+
+
+class _Simplifier:
+    """Knows which pools are *needed*, which means that their total would not do."""
+
+    def __init__(self, flow: ValueFlow) -> None:
+        self._flow, result = flow, flow.of(flow.root)
+        pools = sites_in(flow.sites.values(), POOL_KINDS)
+        needed = [*flow.opened, *sites_in(result, POOL_KINDS)]
+        needed += [pool for _, pool in flow.nested_pools(result)]
+        needed += [pool for pool in pools if _is_a_sum_or_stored(pool) and not self._adds_up(pool)]
+        self._needed = set(needed)
+        for pool in needed:
+            needed += [source for source in flow.made_from(pool) if source not in self._needed]
+            self._needed.update(flow.made_from(pool))
+        self._makers = {pool.maker for pool in self._needed}
+
+    def _adds_up(self, pool: Site) -> bool:
+        """Whether it is safe to add up the pool early, and to add other totals to that."""
+        faces = self._flow.inside(pool)
+        if pool.kind is Kind.DECK or Atom.TEXT in faces:
+            return False
+        values = [value for face in faces if type(face) is Part for value in face.values]
+        if pool.kind is Kind.HAND:
+            is_known = all(face is Atom.NUMBER or type(face) is Part for face in faces)
+            return is_known and Truth not in map(type, values) and _can_be_added(values)
+        return _can_be_added(values)
+
+    def _has_cards(self, sites: Iterable[Site]) -> bool:
+        """Whether any of the sites is cards, and still will be once this pass is done."""
+        return any(
+            site in self._needed or not (site.maker and operands(site.maker, cards.STORE))
+            for site in sites_in(sites, CARD_KINDS)
+        )
+
+    def _is_cards(self, node: Node) -> bool:
+        return self._has_cards(sites_in(self._flow.of(node), CARD_KINDS))
+
+    def _holds_cards(self, node: Node) -> bool:
+        return self._has_cards([pool for _, pool in self._flow.nested_pools(self._flow.of(node))])
+
+    def simplified(self, original: Node, node: Apply) -> Node:
+        """Returns the node to use for an operation whose parts have been simplified."""
+        span, first = node.span, original.parts[0] if original.parts else original
+        match node.operation:
+            case ops.SETTLE if not may_be_pool(node.parts[0]):
+                return node.parts[0]
+            case cards.STORE if original not in self._makers:
+                return settled(node.parts[0])
+            case cards.IN_ORDER if not self._may_be_several_texts(first):
+                return settled(node.parts[0])
+            case cards.RETRIEVED if not self._is_cards(first):
+                return node.parts[0]
+            case cards.SETTLE_INSIDE | cards.SETTLE_ITEMS if not self._holds_cards(first):
+                return node.parts[0]
+            case cards.ITEMS_WITH_CARDS if not self._holds_cards(first):
+                return Apply(span, ops.ITEMS, *node.parts)
+            case cards.LENGTH_WITH_CARDS if not (self._holds_cards(first) or self._is_cards(first)):
+                return Apply(span, ops.ASK, _as_pool(node.parts[0]), Constant(span, SIZE))
+            case ops.AS_POOL if is_a_pool(node.parts[0]):
+                return node.parts[0]
+            case cards.ADD_OR_SHUFFLE:
+                return self._sum(original, node)
+            case ops.FIELD_POOL:
+                return self._field(original, node)
+        return node
+
+    def _may_be_several_texts(self, node: Node) -> bool:
+        hands = sites_in(self._flow.of(node), {Kind.HAND})
+        return any(not hand.is_single and not self._adds_up(hand) for hand in hands)
+
+    def _sum(self, original: Node, node: Apply) -> Node:
+        signs, terms = cast("tuple[str, ...]", self._flow.known(node.parts[0])), node.parts[1:]
+        if not any(map(self._is_cards, original.parts[1:])):
+            return sum_of(node.span, signs, terms)
+        if original in self._flow.shuffles or original in self._makers:
+            return node
+        return Sum(node.span, signs, map(settled, terms))
+
+    def _field(self, original: Node, node: Apply) -> Node:
+        """Returns a plain `FIELD` if that will do, or else a comprehension if there is a pool.
+
+        `max(hand.cost)` becomes `max([c.cost for c in hand])`, which `comprehensions.py` can answer
+        without going through the hands.
+        """
+        span, (target, name), flow = node.span, node.parts, self._flow
+        if original not in self._makers:
+            return Apply(span, ops.FIELD, target, name)
+        pools = sites_in(shapes := flow.of(original.parts[0]), POOL_KINDS)
+        fields = flow.faces(flow.of(original))
+        if len(pools) < len(shapes) or any(map(may_be_a_list, fields)):
+            return node
+        card = Variable("", settled=True)
+        field = Apply(span, ops.FIELD, Read(span, card), name)
+        parts = Apply(span, ops.ITEMS, target), Constant(span, TRUE), field
+        return _as_pool(Each(span, Pattern((card,)), parts))
+
+
+def _as_pool(node: Node) -> Node:
+    return node if is_a_pool(node) else Apply(node.span, ops.AS_POOL, node)
+
+
+def _is_a_sum_or_stored(pool: Site) -> bool:
+    maker = pool.maker
+    return isinstance(maker, Sum) or bool(
+        maker and operands(maker, cards.STORE, cards.ADD_OR_SHUFFLE)
+    )
+
+
+def _can_be_added(values: list[Value]) -> bool:
+    try:
+        return str not in map(type, values) and total(in_order(values * 2)) is not None
+    except EvaluationError:
+        return False

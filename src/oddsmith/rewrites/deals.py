@@ -1,0 +1,148 @@
+"""Rules that bring the draws of one deal into one block, where their hands can stay lazy.
+
+    before    let a = draw(5, pack); max(a) > max(draw(5, without(pack, a)))
+    after     let a = draw(5, pack); let b = draw(5, without(pack, a)); max(a) > max(b)
+
+`pools/deals.py` follows several hands together if one block names them all. Otherwise it has to
+list every first hand, and deal the second from each deck that could be left.
+"""
+
+from __future__ import annotations
+
+from oddsmith.core import cards
+from oddsmith.core import operations as ops
+from oddsmith.core.analysis import is_random, may_be_pool, reads
+from oddsmith.core.ir import (
+    Apply,
+    Block,
+    Branch,
+    Constant,
+    Each,
+    Loop,
+    Node,
+    Pattern,
+    Read,
+    Variable,
+)
+from oddsmith.core.substitution import block_of, copied, operands
+from oddsmith.limits import tick
+from oddsmith.rewrites.helpers import can_be_inlined, inlined
+
+_MOST_DRAWS = 16
+"""A block with more draws is left alone, since no fold could follow so many hands."""
+
+
+def gather_the_draws(node: Node) -> Node | None:
+    """Moves the draws in a block's inner blocks, calls and operands into `let`s of its own."""
+    unpacked = [value for pattern, value in _lets_of(node) if pattern.unpacks]
+    draws = _certain_draws(node, {})
+    if draws > _MOST_DRAWS or (draws < 2 and not any(_certain_draws(v, {}) for v in unpacked)):
+        return None
+    gatherer = _Gatherer()
+    result = gatherer.within(node, is_outermost=True)
+    return block_of(node, gatherer.lets, result) if gatherer.has_changed else None
+
+
+def _lets_of(node: Node) -> list[tuple[Pattern, Node]]:
+    return node.lets if isinstance(node, Block) else []
+
+
+def _certain_parts(node: Node) -> int:
+    """Returns how many of the node's first parts are sure to be evaluated, and just once."""
+    return 1 if isinstance(node, (Branch, Each, Loop)) else len(node.parts)
+
+
+def _certain_draws(node: Node, known: dict[Node, int]) -> int:
+    if node not in known and is_random(node):
+        tick()
+        parts = list(node.parts[: _certain_parts(node)])
+        parts += [node.procedure.body] if can_be_inlined(node) else []
+        inner = sum([_certain_draws(part, known) for part in parts])
+        known[node] = inner + bool(operands(node, cards.DRAW))
+    return known.get(node, 0)
+
+
+class _Gatherer:
+    """Collects the `let`s of the new block."""
+
+    def __init__(self) -> None:
+        self.lets: list[tuple[Pattern, Node]] = []
+        self.has_changed = False
+        self._draws: dict[Node, int] = {}
+        self._dealt: set[Variable] = set()
+        """The variables of the new block that depend on a draw."""
+
+    def within(self, node: Node, *, is_named: bool = False, is_outermost: bool = False) -> Node:
+        """Adds the `let`s that are in the node, and returns what remains of it."""
+        if not _certain_draws(node, self._draws):
+            return node
+        if isinstance(node, Block):
+            self.has_changed |= not is_outermost
+            for pattern, value in node.lets:
+                self._add(pattern, self.within(value, is_named=True))
+            return self.within(node.parts[-1], is_named=is_named)
+        if can_be_inlined(node) and _certain_draws(node.procedure.body, self._draws):
+            self.has_changed = True
+            return self.within(inlined(node), is_named=is_named)
+        count, names_its_part = _certain_parts(node), is_named and operands(node, ops.TOTAL_EARLY)
+        parts = [self.within(part, is_named=bool(names_its_part)) for part in node.parts[:count]]
+        node = node.having([*parts, *node.parts[count:]])
+        if is_named or not operands(node, cards.DRAW) or reads(node).isdisjoint(self._dealt):
+            return node
+        self.has_changed = True
+        self._add(Pattern((hand := Variable(""),)), node)
+        return Read(node.span, hand)
+
+    def _add(self, pattern: Pattern, value: Node) -> None:
+        self.lets.append((pattern, value))
+        if _certain_draws(value, self._draws) or not reads(value).isdisjoint(self._dealt):
+            self._dealt.update(pattern.variables)
+
+
+def unpack_in_place(node: Node) -> Node | None:
+    """Gives each item its own `let`, if a list of cards is made only to be unpacked.
+
+        before    let [hand, rest] = [STORE(h), STORE(without(pack, h))]
+        after     let hand = HOLD(h); let rest = HOLD(without(pack, h))
+
+    A list can only hold known cards, but a variable can hold a lazy hand. The rest of a deal is
+    dropped if nothing reads it.
+    """
+    for index, (pattern, value) in enumerate(_lets_of(node)):
+        match operands(value, ops.UNPACK):
+            case (Apply(operation=ops.LIST, parts=items), Constant(value=count)) if count == len(
+                items
+            ) and any(map(_is_stored_or_the_rest, items)):
+                later = frozenset[Variable]().union(*map(reads, node.parts[index + 1 :]))
+                own = [
+                    (Pattern((variable,)), _held(item))
+                    for variable, item in zip(pattern.variables, items, strict=True)
+                    if variable in later or not _is_the_rest(item)
+                ]
+                lets = _lets_of(node)
+                lets[index : index + 1] = own
+                # The variables were known never to hold a pool, so they need new ones.
+                result = copied(block_of(node, lets, node.parts[-1]))
+                for new, held in _lets_of(result)[index : index + len(own)]:
+                    new.variables[0].settled = not may_be_pool(held)
+                return result
+    return None
+
+
+def _is_the_rest(item: Node) -> bool:
+    parts = operands(item, cards.STORE, ops.SETTLE)
+    return bool(parts and operands(parts[0], cards.WITHOUT)) and not is_random(item)
+
+
+def _is_stored_or_the_rest(item: Node) -> bool:
+    return bool(operands(item, cards.STORE)) or _is_the_rest(item)
+
+
+def _held(item: Node) -> Node:
+    return Apply(item.span, cards.HOLD, *item.parts) if operands(item, cards.STORE) else item
+
+
+def drop_a_needless_mark(node: Node) -> Node | None:
+    """Rewrites `RETRIEVED(x)` to `x`, once `x` is a variable that is known to hold pools."""
+    parts = operands(node, cards.RETRIEVED)
+    return parts[0] if parts and isinstance(parts[0], Read) and may_be_pool(parts[0]) else None
