@@ -48,6 +48,9 @@ class Pools(Protocol):
 
     def draw(self, count: int, cards: Pool | Bag) -> Pool | Odds[Pool]: ...
 
+    def hands(self, count: int, cards: Bag, most: int) -> Odds[Bag] | None:
+        """Returns the odds of each hand of a draw, or None for real cards or over `most` hands."""
+
     def reroll(self, pool: Pool, how: Rerolling) -> Pool | Odds[Pool]: ...
 
     def explode(self, pool: Pool, how: Exploding) -> Pool | Odds[Pool]: ...

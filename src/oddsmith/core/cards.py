@@ -13,10 +13,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias, cast
 
 from oddsmith.core.backend import Pools
-from oddsmith.core.ir import Apply, Constant, Effect, Gives, Node, Operation, Refusal, Result
+from oddsmith.core.ir import Effect, Gives, Operation, Refusal, Result
 from oddsmith.core.operations import ITEMS, settle
 from oddsmith.core.recipes import LENGTH
 from oddsmith.errors import EvaluationError, Fix
@@ -33,11 +34,18 @@ from oddsmith.model.values import Value, Values, stat_block_in
 from oddsmith.source import Span
 
 _Term: TypeAlias = "Value | Pool"
+_COUNT = "the number of cards"
 
 
 def _draw(pools: Pools, count: Value, source: Pool | Bag) -> Result:
-    hand = pools.draw(whole(count, "the number of cards", 0), source)
+    hand = pools.draw(whole(count, _COUNT, 0), source)
     return cards.marked(hand, cards.has_lists(source))
+
+
+def _draw_now(pools: Pools, count: Value, source: Pool | Bag, most: int) -> Result:
+    if type(source) is Bag and (hands := pools.hands(whole(count, _COUNT, 0), source, most)):
+        return hands
+    return _draw(pools, count, source)
 
 
 def _deck(refusal: Refusal | None, *parts: Value) -> Value:
@@ -64,13 +72,16 @@ def _as_a_deck(value: _Term) -> Pool | Bag:
 
 
 def _pool_or_cards(value: _Term) -> Pool | Bag:
-    return value if are_cards(value) else as_pool(value)
+    return value if type(value) is Bag or type(value) is LazyCards else as_pool(value)
 
 
 def _to_remove(value: _Term) -> Pool | Bag:
     """Returns the second argument of `without`, which may also be one single value."""
-    is_single = not isinstance(value, (tuple, Bag, Hand, LazyPool))
-    return _pool_or_cards((particular(cast("Value", value)),) if is_single else value)
+    if type(value) is Bag:
+        return value
+    if isinstance(value, (tuple, Hand, LazyPool)):
+        return _pool_or_cards(value)
+    return Hand.showing([particular(value)])
 
 
 def _landed(pools: Pools, pool: LazyPool) -> Pool | Bag | Odds[Pool | Bag]:
@@ -112,43 +123,46 @@ def _in_order(pools: Pools, value: _Term, whole: Span, target: Span) -> Result:
 
 def _add_or_shuffle(pools: Pools, signs: Sequence[str], *terms: _Term) -> Result:
     """Works through a chain of `+` and `-` whose terms may be cards, from left to right."""
-
-    def plus(a: _Term, b: _Term) -> _Term | Odds[_Term]:
-        if cards.shuffle_together(a, b):
-            if is_a_deck(a) or is_a_deck(b):  # a deck is never lazy
-                return each_case(
-                    [known(a), known(b)],
-                    lambda pair: cards.shuffled(*cast("tuple[_Term, ...]", pair)),
-                )
-            return cards.shuffled(a, b)
-        if is_a_pool(a) and is_a_pool(b):
-            return pools.join([as_pool(a), as_pool(b)])
-        return arithmetic(operators.add, a, b)
-
-    def minus(a: _Term, b: _Term) -> _Term | Odds[_Term]:
-        if is_a_deck(a) or is_a_deck(b):
-            hint = "To take cards out of a deck, write `without(deck, cards)`."
-            raise EvaluationError("`-` does not work on a deck", hint=hint)
-        return arithmetic(operators.subtract, a, b)
-
-    def arithmetic(operator: operators.Binary, a: _Term, b: _Term) -> Outcome:
-        values = cast("list[Outcome]", [settle(pools, a), settle(pools, b)])
-        return each_case(values, lambda pair: operator(*cast("Values", pair)))
-
-    def known(term: _Term) -> _Term | Odds[_Term]:
-        return _landed(pools, term) if isinstance(term, LazyPool) else term
-
-    def is_a_pool(term: _Term) -> bool:
-        return isinstance(term, POOLS) or (type(term) is Bag and not term.is_deck)
-
     result: _Term | Odds[_Term] = terms[0]
     for sign, term in zip(signs[1:], terms[1:], strict=True):
-        result = pairwise(result, term, plus if sign == "+" else minus)
+        result = pairwise(result, term, partial(_plus if sign == "+" else _minus, pools))
     return result
+
+
+def _plus(pools: Pools, a: _Term, b: _Term) -> _Term | Odds[_Term]:
+    if type(a) is Bag and type(b) is Bag:
+        return a.plus(b)
+    if not cards.shuffle_together(a, b):
+        if _is_a_pool(a) and _is_a_pool(b):
+            return pools.join([as_pool(a), as_pool(b)])
+        return _arithmetic(pools, operators.add, a, b)
+    if not is_a_deck(a) and not is_a_deck(b):
+        return cards.shuffled(a, b)
+    # A deck is never lazy.
+    known = [_landed(pools, term) if isinstance(term, LazyPool) else term for term in (a, b)]
+    return each_case(known, lambda pair: cards.shuffled(*cast("tuple[_Term, ...]", pair)))
+
+
+def _minus(pools: Pools, a: _Term, b: _Term) -> _Term | Odds[_Term]:
+    if is_a_deck(a) or is_a_deck(b):
+        hint = "To take cards out of a deck, write `without(deck, cards)`."
+        raise EvaluationError("`-` does not work on a deck", hint=hint)
+    return _arithmetic(pools, operators.subtract, a, b)
+
+
+def _arithmetic(pools: Pools, operator: operators.Binary, a: _Term, b: _Term) -> Outcome:
+    values = cast("list[Outcome]", [settle(pools, a), settle(pools, b)])
+    return each_case(values, lambda pair: operator(*cast("Values", pair)))
+
+
+def _is_a_pool(term: _Term) -> bool:
+    return isinstance(term, POOLS) or (type(term) is Bag and not term.is_deck)
 
 
 DECK = Operation("deck", _deck, Gives.EITHER)
 DRAW = Operation("draw", _draw, Gives.EITHER, Effect.ROLLS, on_pools=True, told=True)
+DRAW_NOW = replace(DRAW, function=_draw_now)
+"""A `DRAW` that lists its hands, if there are at most as many as its third operand says."""
 WITHOUT = Operation("without", cards.without, Gives.EITHER, passes_dice_on=True)
 AS_A_DECK = Operation("as a deck", _as_a_deck, Gives.EITHER)
 POOL_OR_CARDS = Operation("pool or cards", _pool_or_cards, Gives.EITHER, passes_dice_on=True)
@@ -156,6 +170,8 @@ TO_REMOVE = Operation("to remove", _to_remove, Gives.EITHER, passes_dice_on=True
 
 ADD_OR_SHUFFLE = Operation("add or shuffle", _add_or_shuffle, Gives.EITHER, on_pools=True)
 """A `Sum` whose terms may be cards. The first operand is the sign of each term."""
+PLUS = Operation("plus", _plus, Gives.EITHER, on_pools=True)
+"""A quicker `ADD_OR_SHUFFLE` for one `+`."""
 
 STORE = Operation("store", _store, on_pools=True)
 HOLD = Operation("hold", _hold, Gives.EITHER, on_pools=True)
@@ -173,10 +189,3 @@ SETTLE_ITEMS = replace(SETTLE_INSIDE, gives=Gives.EITHER, passes_dice_on=True)
 ITEMS_WITH_CARDS, LENGTH_WITH_CARDS = replace(ITEMS), replace(LENGTH)
 """These take a list that may hold cards. Cards cannot be sorted, so no rewrite may make a pool of
 that list."""
-
-
-def draws_one_card(node: Node) -> bool:
-    """Whether the node is written as `draw(1, ...)`."""
-    if not isinstance(node, Apply) or node.operation is not DRAW:
-        return False
-    return isinstance(count := node.parts[0], Constant) and count.value == 1

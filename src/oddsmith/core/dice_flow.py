@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from oddsmith.core.analysis import is_random, may_be_pool, reads
-from oddsmith.core.cards import ADD_OR_SHUFFLE
+from oddsmith.core.cards import ADD_OR_SHUFFLE, PLUS
 from oddsmith.core.ir import (
     Apply,
     Block,
@@ -91,6 +91,8 @@ class Flow:
                 node.operation is ADD_OR_SHUFFLE and "-" not in signs
             ):
                 return terms
+            case Apply() if node.operation is PLUS:
+                return list(node.parts)
             case Apply(parts=(_, Constant(value=name))) if node.operation is RECIPE_AT:
                 return self._fields[name]
             case Apply(operation=operation) if (

@@ -15,7 +15,7 @@ from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
 from oddsmith.model import lists, operators
 from oddsmith.model.bags import Bag
-from oddsmith.model.cards import are_cards, as_pool, is_a_deck, settled_bag
+from oddsmith.model.cards import are_cards, as_pool, is_a_deck
 from oddsmith.model.checks import as_list, items_of, truth
 from oddsmith.model.conditions import among, equal_to
 from oddsmith.model.hand import Hand
@@ -30,7 +30,7 @@ T = TypeVar("T", bound=Operand)
 def settle(pools: Pools, value: T | Pool) -> T | Outcome:
     """Turns a pool into its total, and a deck into its list. Any other operand stays as it is."""
     if type(value) is Bag:
-        return settled_bag(value)
+        return value.settled()
     if type(value) is Hand:
         return operators.total(value.faces)
     return pools.total(as_pool(value)) if isinstance(value, LazyPool) else cast("T", value)
@@ -63,8 +63,10 @@ def _items(pools: Pools, value: Value | Pool) -> Result:
 
 
 def _contains(pools: Pools, value: Value, within: Value | Pool) -> Result:
-    if type(within) is Bag and value in within.counts:
-        return TRUE
+    if type(within) is Bag:
+        if value in within.counts:
+            return TRUE
+        within = tuple(within.counts)
     if not isinstance(within, tuple):
         return pools.ask(as_pool(within), Has(equal_to(value)))
     if isinstance(value, Tail):

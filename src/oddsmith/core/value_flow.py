@@ -384,7 +384,7 @@ class ValueFlow(ShapeSets):
 
     def _draw(self, node: Apply, count: Shapes, deck: Shapes) -> Shapes:
         self.exposed |= count
-        return {self.pool(Kind.HAND, self.faces(deck), (), cards.draws_one_card(node))}
+        return {self.pool(Kind.HAND, self.faces(deck), (), key_of(node.parts[0]) == 1)}
 
     def _without(self, node: Apply, pool: Shapes, removed: Shapes) -> Shapes:
         """Gives a pool of the same faces. `rewrites/kinds.py` works out what a removal exposes."""
@@ -393,7 +393,7 @@ class ValueFlow(ShapeSets):
             kinds = {Kind.HAND if CARD_KINDS & {a.kind, b.kind} else a.kind} | {a.kind} & {
                 Kind.DICE
             }
-            found |= {self.pool(kind, self.inside(a)) for kind in kinds}
+            found |= {self.pool(kind, self.inside(a), (a, b)) for kind in kinds}
         return found
 
     def _add_or_shuffle(self, node: Apply, signs: Shapes, *terms: Shapes) -> Shapes:

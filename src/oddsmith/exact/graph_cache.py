@@ -8,6 +8,7 @@ graph that reads lazy pools, or that looks endless, is used only once.
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -34,6 +35,9 @@ _MOST_VERSIONS = 6
 of its state. Such code runs faster, but compiling it costs more than a small graph does."""
 
 
+_RARE_COLLECTIONS = 50_000, 5, 5
+"""The collector's thresholds while a graph is in use. Higher ones would let more garbage wait."""
+
 _SYMMETRY = (
     "If it does not matter which item of a list is which, keep the list `sorted`, or keep only"
     " how many there are of each kind. States that differ only in their order then become one."
@@ -50,6 +54,24 @@ def suggesting_symmetry(holds_lists: Callable[[], bool]) -> Iterator[None]:
         if is_too_large and _SYMMETRY not in (error.hint or "") and holds_lists():
             error.hint = f"{error.hint}\n{_SYMMETRY}"
         raise
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """Makes Python's garbage collector run less often, and restores its thresholds afterwards.
+
+    A graph makes millions of objects that all stay alive. With the usual thresholds, looking
+    through them again and again takes a fifth of the time.
+    """
+    usual = gc.get_threshold()
+    is_changed = 0 < usual[0] < _RARE_COLLECTIONS[0]
+    if is_changed:
+        gc.set_threshold(*_RARE_COLLECTIONS)
+    try:
+        yield
+    finally:
+        if is_changed:
+            gc.set_threshold(*usual)
 
 
 class GraphMaker(Protocol):
@@ -161,7 +183,7 @@ class Versions:
             attempt = precision()
             before, attempt.shortfall = attempt.shortfall, shared.shortfall
             try:
-                with suggesting_symmetry(lambda: shared.graph.holds_lists):  # noqa: B023
+                with collecting_rarely(), suggesting_symmetry(lambda: shared.graph.holds_lists):  # noqa: B023
                     result = solve(shared)
             except LimitError as error:
                 if shared.uses and error.limit in ("states", "megabytes"):

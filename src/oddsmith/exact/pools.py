@@ -7,16 +7,18 @@ its cache, its open scopes and its graphs.
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from typing import cast
 
 from oddsmith.accounts import note
+from oddsmith.core.analysis import facts
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.dice_flow import needs_origins
 from oddsmith.core.ir import Frame, Node, Operand, Operands, Recipe, Result
 from oddsmith.core.operations import settle, total_early
-from oddsmith.errors import EvaluationError
+from oddsmith.errors import EvaluationError, speculating
 from oddsmith.exact.game_graphs import board_of
-from oddsmith.exact.graph_cache import GraphStore, suggesting_symmetry
+from oddsmith.exact.graph_cache import GraphStore, collecting_rarely, suggesting_symmetry
 from oddsmith.exact.measures import MEASURES
 from oddsmith.exact.recursion_plans import without_plans
 from oddsmith.exact.refinement import accepted
@@ -24,6 +26,7 @@ from oddsmith.graph.evaluator import Evaluator
 from oddsmith.graph.explorer import Graph
 from oddsmith.graph.options import PASSES, Options, Pass
 from oddsmith.graph.program import Lower, Program
+from oddsmith.graph.running_sums import ends_in_a_running_sum
 from oddsmith.maths.odds import Odds, as_odds, simplest
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.sums import random_sum
@@ -37,7 +40,7 @@ from oddsmith.model.lazy_pools import POOLS, Batch, LazyPool, Pool, Uncounted
 from oddsmith.model.pool_constructors import adds_up, join, like_dice
 from oddsmith.model.questions import TOTAL, Outcome, Question, Reply
 from oddsmith.model.values import Truth, Value, Values
-from oddsmith.pools import deals, rerolls, scoring
+from oddsmith.pools import costs, deals, rerolls, scoring
 from oddsmith.pools.peeling import peeled
 from oddsmith.pools.scopes import Scopes
 from oddsmith.pools.solvers import Asker
@@ -97,6 +100,9 @@ class ExactPools:
     def draw(self, count: int, cards: Pool | Bag) -> Pool | Odds[Pool]:
         return deals.draw(self.asker, count, cards)
 
+    def hands(self, count: int, cards: Bag, most: int) -> Odds[Bag] | None:
+        return cards.draws(count) if costs.has_few_draws(cards, count, most) else None
+
     def reroll(self, pool: Pool, how: Rerolling) -> Pool | Odds[Pool]:
         return rerolls.reroll(self.asker, pool, how)
 
@@ -129,10 +135,23 @@ class ExactPools:
         recipe = without_plans(recipe)
 
         def compute() -> Value:
+            if statistic == "mean" and self._is_a_sum_of_rewards(recipe):
+                # A game without choices is worth its mean. It can fail where the odds do not, as
+                # on an open-ended roll, and any real error is then met again.
+                with suppress(Undecided), speculating():
+                    return self._solved(
+                        recipe, 1, Options(self.passes(), True, is_a_mean=True)
+                    ).value
             return MEASURES[statistic](lambda: self.outcome(recipe), recipe, *settings)
 
         key = statistic, recipe, settings
         return self.cache.get_or_compute(key, compute) if recipe.is_plain else compute()
+
+    def _is_a_sum_of_rewards(self, recipe: Recipe) -> bool:
+        """Whether a graph can find the mean by adding up means, and so needs no distributions."""
+        body = recipe.procedure.body
+        is_usable = recipe.is_plain and self.passes() and not what_is_shown()
+        return bool(is_usable) and not facts(body).chooses and ends_in_a_running_sum(body)
 
     def best(self, game: Recipe) -> Result:
         solved = self.game(game, 1, is_played=True)
@@ -146,14 +165,19 @@ class ExactPools:
         plain = self.to_keep(recipe)
 
         def solve() -> Game:
-            if any(isinstance(value, Tail) for value in plain.values):
-                raise Undecided
-            options = Options(self.passes(), True, is_played, what_is_shown())
-            board = board_of(plain, options, self)
-            with suggesting_symmetry(lambda: board.graph.holds_lists):
-                return Game(board, plain.procedure.body.span, aim)
+            return self._solved(
+                plain, aim, Options(self.passes(), True, is_played, what_is_shown())
+            )
 
         return self.cache.get_or_compute(("game", plain, aim, is_played), solve)
+
+    def _solved(self, recipe: Recipe, aim: int, options: Options) -> Game:
+        if any(isinstance(value, Tail) for value in recipe.values):
+            raise Undecided
+        with collecting_rarely():
+            board = board_of(recipe, options, self)
+            with suggesting_symmetry(lambda: board.graph.holds_lists):
+                return Game(board, recipe.procedure.body.span, aim)
 
     def passes(self) -> Pass:
         return PASSES.get() if REWRITING.get() else Pass(0)

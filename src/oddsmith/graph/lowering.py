@@ -59,6 +59,7 @@ from oddsmith.graph.operands import (
     with_rolls_named,
 )
 from oddsmith.graph.options import Options
+from oddsmith.graph.running_sums import ends_in_a_running_sum
 from oddsmith.graph.slopes import Slopes, multiple
 from oddsmith.limits import tick
 from oddsmith.maths.tail import Number
@@ -299,7 +300,8 @@ class Lowering:
     def _send(self, node: Node, destination: Destination, context: Context) -> None:
         """Lowers the node, and ends the current block by passing its value to the destination."""
         span = node.span
-        if self._must_open(node, context):
+        is_paid = self._options.is_a_mean and isinstance(destination, Pay)
+        if self._must_open(node, context) or (is_paid and ends_in_a_running_sum(node)):
             self._open(node, destination, context)
         elif isinstance(destination, Bind):
             if destination.settling and may_be_pool(node):

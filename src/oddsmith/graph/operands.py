@@ -39,8 +39,8 @@ Lets = list[tuple[Pattern, Node]]
 UNLANDED = Operation("unlanded", lambda value: value, Gives.EITHER, Effect.ROLLS)
 """Marks dice that pass through a register without their faces. Only one roll may read them."""
 
-_HANDING_ON = ops.TOTAL_EARLY, cards.ADD_OR_SHUFFLE, cards.RETRIEVED
-"""These operations give no dice but those of their operands."""
+_NEVER_FRESH = ops.TOTAL_EARLY, cards.PLUS, cards.RETRIEVED, cards.DRAW_NOW
+"""These operations only hand on the dice of their operands, or give cards that land anyway."""
 
 _MOST_TERMS = 8
 """A sum with more terms is not taken apart, because each partial sum would need an instruction."""
@@ -53,9 +53,8 @@ def has_fresh_dice(node: Node) -> bool:
     for origin in filter(is_random, Flow(node).origins([node])):
         if isinstance(origin, Each) and not origin.ordered:
             return True
-        if isinstance(origin, Apply) and origin.operation not in _HANDING_ON:
-            # One card has no more hands than a die has faces, so it may as well land.
-            if origin.operation.gives is not Gives.VALUE and not cards.draws_one_card(origin):
+        if isinstance(origin, Apply) and origin.operation not in _NEVER_FRESH:
+            if origin.operation.gives is not Gives.VALUE:
                 return True
     return False
 

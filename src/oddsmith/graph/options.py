@@ -36,6 +36,8 @@ class Options(NamedTuple):
     is_played: bool = False
     """Whether the game's policy is needed, and not only its value."""
     showing: Showing = Showing.NOTHING
+    is_a_mean: bool = False
+    """Set for a game without choices, which finds a `mean` as `running_sums.py` describes."""
     is_probe: bool = False
     """A probe ends the game at each loop that would count its steps without a limit. It is built
     only to see whether such a loop can go on for ever."""

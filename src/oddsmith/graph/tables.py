@@ -133,12 +133,10 @@ class Tables:
 
     def id_of(self, value: Operand) -> int:
         """Returns the id of a value that a register is to hold. Dice get their faces first."""
-        if type(value) is int or type(value) is tuple:
+        if type(value) is int or type(value) is tuple or (type(value) is Bag and not value.tracked):
             return self._ids[value]
         if type(value) is Bag:
-            return self._ids[
-                Bag(value.counts, value.of_lists, value.is_deck) if value.tracked else value
-            ]
+            return self._ids[Bag(value.counts, value.of_lists, value.is_deck)]
         if isinstance(value, Tail):
             value, self.has_tails = value.named(), True
         elif isinstance(value, LazyPool):

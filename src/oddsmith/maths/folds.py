@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import product
 from typing import TypeVar
 
 from oddsmith.limits import check_bytes, check_length, tick
@@ -39,11 +40,14 @@ def fold(
     unit: int = 1,
     *,
     stops_with_the_dice: bool = False,
+    ignores: Callable[[State, int], bool] | None = None,
 ) -> dict[State, int]:
     """Returns the weight of each final state, summed over all the ways that the dice can fall.
 
     Each of the `starts` begins with the weight `unit`. Pass `stops_with_the_dice` if no step
     changes a state once all the dice have been dealt, so that such cases can finish early.
+    `ignores(state, stream)` may say that nothing more in a stream can change a state. The cards of
+    that stream are then dealt all at once.
     """
     finals: dict[State, int] = {}
     none_left = (0,) * len(groups)
@@ -52,7 +56,10 @@ def fold(
     states: dict[State, States] = {start: {dealer.start: unit} for start in starts}
     for face in range(faces):
         merges = dealer.merges(face)
-        pending = {(state, nothing): regrouped(table, merges) for state, table in states.items()}
+        for state, g in product(states, range(len(groups))) if ignores else ():
+            if ignores and groups[g].drawn and ignores(state, groups[g].stream):
+                states[state] = dealer.with_the_rest_dealt(states[state], g)
+        pending = {(s, nothing): regrouped(table, merges) for s, table in states.items() if table}
         showing = [g for g, weights in enumerate(dealer.weights) if weights[face]]
         for g in showing[:-1]:
             pending = _deal(dealer, g, face, pending, lambda state, _, counts: ((state, counts), 0))

@@ -93,6 +93,22 @@ class Dealer:
             return [(remaining, weight**remaining)] if remaining <= most else []
         return binomial_terms(remaining, weight, 0, min(remaining, most))
 
+    def with_the_rest_dealt(self, states: States, g: int) -> States:
+        """Returns the states after the hand `g` has taken its undealt cards from any faces left.
+
+        The order of dealing does not matter. So the hand picks among the cards that the other hands
+        of its deal will leave, and those hands can go on as if it were not there.
+        """
+        first = [group.after[0] if group.after else group.stream for group in self.groups]
+        deal = [other for other, stream in enumerate(first) if stream == first[g] and other != g]
+        dealt: States = {}
+        for remaining, weight in states.items():
+            free = self.left[g] - sum([remaining[other] for other in deal])
+            if free >= remaining[g]:
+                after = (*remaining[:g], 0, *remaining[g + 1 :])
+                dealt[after] = dealt.get(after, 0) + weight * comb(free, remaining[g])
+        return dealt
+
 
 def binomial_terms(things: int, weight: int, fewest: int, most: int) -> list[tuple[int, int]]:
     """Returns (k, C(things, k) * weight^k) for each k from `fewest` to `most`."""

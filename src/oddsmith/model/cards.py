@@ -7,7 +7,6 @@ the mark `LazyCards`.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable
 from typing import TypeAlias, TypeGuard
 
@@ -15,10 +14,9 @@ from oddsmith.errors import EvaluationError
 from oddsmith.limits import tick
 from oddsmith.maths.odds import Odds
 from oddsmith.model import pool_constructors
-from oddsmith.model.bags import Bag, hands_of_a_draw
+from oddsmith.model.bags import Bag
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import Batch, LazyCards, LazyPool, Pool, kinds_of, origins_of
-from oddsmith.model.operators import total
 from oddsmith.model.records import Record
 from oddsmith.model.value_text import described
 from oddsmith.model.values import NUMBERS, RecipeField, StatBlock, Value
@@ -74,7 +72,7 @@ def landed(
 ) -> Pool | Bag | Odds[Pool | Bag]:
     """Returns the odds of each hand of the pool. `land` finds them, except for a plain draw."""
     if type(pool) is LazyCards and type(draw := pool.pool) is Batch and draw.drawn:
-        return hands_of_a_draw(draw, pool.of_lists)
+        return Bag(draw.die.odds.weights, pool.of_lists).draws(draw.count)
     return keeping_the_mark(pool, land)
 
 
@@ -86,10 +84,6 @@ def has_lists(value: Value | Pool) -> bool:
 
 
 # Settling
-
-
-def settled_bag(bag: Bag) -> Value:
-    return bag.listed if bag.is_deck else total(bag.hand.faces)
 
 
 def holds_cards(value: object) -> bool:
@@ -106,7 +100,7 @@ def settled_inside(value: Value) -> Value:
     """Settles all cards inside a list or a record. Any other value is returned as it is."""
 
     def settled(item: Value) -> Value:
-        return settled_bag(item) if type(item) is Bag else settled_inside(item)
+        return item.settled() if type(item) is Bag else settled_inside(item)
 
     if type(value) is Bag or not holds_cards(value):
         return value
@@ -165,9 +159,9 @@ def without(pool: Pool | Bag, removed: Pool | Bag) -> Pool | Bag:
     """Returns `without(pool, removed)`. That is cards if either is cards, unless it has dice."""
     if type(pool) is Bag and not pool.tracked:
         if type(removed) is Bag:
-            return pool.without(removed.counts)
+            return pool.without(removed)
         if type(removed) is Hand:
-            return pool.without(Counter(removed.faces))
+            return pool.without(Bag.of(removed.faces))
     left = pool_constructors.without(as_pool(pool), as_pool(removed))
     if are_cards(pool) or (are_cards(removed) and not _has_dice(as_pool(pool))):
         return as_cards(left, has_lists(pool))

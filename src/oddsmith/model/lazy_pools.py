@@ -107,8 +107,13 @@ class Batch(LazyPool):
     def hands(self) -> int:
         """An upper bound on the number of different hands that the dice can show."""
         faces = self.die.total if self.die.weights is None else len(self.die.faces)
-        fewer, more = sorted((self.count, max(faces - 1, 0)))
-        return comb(fewer + more, fewer) if fewer < 40 and more < COUNTLESS else COUNTLESS
+        return count_of_hands(faces, self.count)
+
+
+def count_of_hands(faces: int, dice: int) -> int:
+    """Returns how many different hands so many dice can show, or `COUNTLESS` if that is huge."""
+    fewer, more = sorted((dice, max(faces - 1, 0)))
+    return comb(fewer + more, fewer) if fewer < 40 and more < COUNTLESS else COUNTLESS
 
 
 class Rolled(LazyPool):

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from oddsmith.model.lazy_pools import Leaf, hands_of
+from oddsmith.model.bags import Bag
+from oddsmith.model.lazy_pools import Leaf, count_of_hands, hands_of
 
 # Up to so many hands, it is quicker to go through them all than to do the other thing.
 MAX_HANDS_FOR_A_NAME = 20
@@ -26,7 +27,7 @@ If it is more, `MAX_HANDS_FOR_A_NAME` for each existing case applies instead. Wi
 that, the new question is added to the joint odds.
 """
 MAX_HANDS_FOR_A_CALL = 3_000
-"""Applies when a lazy pool is passed to a recursive `def`.
+"""Applies when a lazy pool is passed to a recursive `def`, or cards are drawn that will be.
 
 With more hands, the pool stays lazy, and so the result of the call cannot be cached.
 """
@@ -35,3 +36,8 @@ With more hands, the pool stays lazy, and so the result of the call cannot be ca
 def have_few_hands(leaves: Iterable[Leaf], most: int) -> bool:
     """Whether the dice can fall in at most `most` different ways."""
     return hands_of(leaves) <= most
+
+
+def has_few_draws(cards: Bag, count: int, most: int) -> bool:
+    """Whether drawing `count` of the cards can give at most `most` different hands."""
+    return count_of_hands(len(cards.counts), count) <= most

@@ -32,7 +32,7 @@ from oddsmith.pools.solvers import Asker
 def draw(asker: Asker, count: int, source: Pool | Bag) -> Pool | Odds[Pool]:
     """Returns the pool for `draw(count, source)`, or its odds if the cards must be enumerated."""
     if isinstance(source, Bag):
-        return drawn(count, source.counts)
+        return drawn(count, source.ascending)
     cards = as_pool(source)
     if (
         count

@@ -11,6 +11,7 @@ has on the current face, and a reducer from `reducers.py` updates each question'
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from itertools import product
 from math import comb, prod
 from typing import Any, NamedTuple
@@ -94,10 +95,27 @@ def by_folding(inquiries: Sequence[Inquiry]) -> Odds[Answers]:
     idle = not wiring.hands and not any(tap.reducer.counts_absence for tap in taps)
     unit = 1 << -8 * size * packing.lowest
     finals = fold(
-        groups, len(classes), product(*wiring.starts), step, unit, stops_with_the_dice=idle
+        groups,
+        len(classes),
+        product(*wiring.starts),
+        step,
+        unit,
+        stops_with_the_dice=idle,
+        ignores=partial(_is_ignored, taps) if _is_a_plain_deal(wiring) else None,
     )
     note("a fold over the faces", len(finals))
     return Odds(_answers(finals, wiring, taps, packing, size), total)
+
+
+def _is_a_plain_deal(wiring: Wiring) -> bool:
+    """Whether the dice are several hands of a deal, and each question reads one hand directly."""
+    is_a_deal = any(dice.earlier for dice in wiring.stream)
+    return is_a_deal and not wiring.gates and wiring.descending
+
+
+def _is_ignored(taps: list[_Tap], state: tuple[Any, ...], stream: int) -> bool:
+    """Whether every question about this stream has its answer, as `max` has after one card."""
+    return all(tap.reducer.is_final(state[tap.slot]) for tap in taps if tap.wire == stream)
 
 
 def _ways(dice: Rolled) -> int:

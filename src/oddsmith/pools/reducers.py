@@ -83,6 +83,10 @@ class Reducer(Generic[State, Seen]):
     def answer(self, state: State) -> Answer:
         raise NotImplementedError
 
+    def is_final(self, state: State) -> bool:
+        """Whether no lower face can change the state."""
+        return False
+
 
 class Summing(Reducer[Value, Value]):
     """Adds up a score for each die."""
@@ -125,6 +129,9 @@ class Finding(Reducer[bool, bool]):
     def answer(self, state: bool) -> Answer:
         return TRUTHS[state]
 
+    def is_final(self, state: bool) -> bool:
+        return state
+
 
 class Best(Reducer[Answer, Value]):
     """Finds the highest or the lowest face."""
@@ -146,6 +153,9 @@ class Best(Reducer[Answer, Value]):
 
     def answer(self, state: Answer) -> Answer:
         return state
+
+    def is_final(self, state: Answer) -> bool:
+        return self._highest and state is not None
 
 
 class _OnFaces(Reducer[State, Value]):

@@ -12,7 +12,8 @@ If the program went on to ask for `max` of that first item, the `STORE` would st
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial, reduce
 from typing import cast
 
 from oddsmith.core import cards
@@ -24,6 +25,7 @@ from oddsmith.core.ir import (
     Constant,
     Defer,
     Each,
+    Loop,
     Node,
     Operand,
     Pattern,
@@ -38,19 +40,23 @@ from oddsmith.core.shapes import (
     Atom,
     Kind,
     Part,
+    Shape,
     Site,
     may_be_a_list,
     sites_in,
 )
 from oddsmith.core.substitution import operands, settled, sum_of
-from oddsmith.core.value_flow import ValueFlow
+from oddsmith.core.value_flow import ValueFlow, key_of
 from oddsmith.core.verifier import verified
 from oddsmith.errors import EvaluationError
 from oddsmith.model.operators import total
 from oddsmith.model.questions import SIZE
 from oddsmith.model.values import TRUE, Truth, Value, in_order
+from oddsmith.pools.costs import MAX_HANDS_FOR_A_CALL, MAX_HANDS_FOR_A_NAME
 from oddsmith.rewrites.engine import Rewriter
 
+_LONGEST_CHAIN = 8
+"""A longer sum of cards stays one operation, since a deep tree could overflow the stack."""
 _GENEROUS = frozenset(
     {
         ops.FIELD_POOL,
@@ -105,11 +111,25 @@ class _Simplifier:
         needed = [*flow.opened, *sites_in(result, POOL_KINDS)]
         needed += [pool for _, pool in flow.nested_pools(result)]
         needed += [pool for pool in pools if _is_a_sum_or_stored(pool) and not self._adds_up(pool)]
-        self._needed = set(needed)
-        for pool in needed:
-            needed += [source for source in flow.made_from(pool) if source not in self._needed]
-            self._needed.update(flow.made_from(pool))
+        self._needed = self._with_their_sources(needed)
         self._makers = {pool.maker for pool in self._needed}
+
+        states = set[Shape]().union(*map(flow.of, _carried_variables(flow)))
+        carried = [*sites_in(states, CARD_KINDS), *[pool for _, pool in flow.nested_pools(states)]]
+        self._carried = {
+            p.maker for p in self._with_their_sources(self._needed.intersection(carried))
+        }
+        """The nodes whose cards end up in the state of a loop or a recursion."""
+        sums = [p for p in self._needed if p.maker and operands(p.maker, cards.ADD_OR_SHUFFLE)]
+        self._joined = {source.maker for pool in sums for source in flow.made_from(pool)}
+
+    def _with_their_sources(self, pools: Iterable[Site]) -> set[Site]:
+        """Returns the pools, and all the pools that they are made from."""
+        waiting = list(found := set(pools))
+        for pool in waiting:
+            waiting += [source for source in self._flow.made_from(pool) if source not in found]
+            found.update(self._flow.made_from(pool))
+        return found
 
     def _adds_up(self, pool: Site) -> bool:
         """Whether it is safe to add up the pool early, and to add other totals to that."""
@@ -157,6 +177,8 @@ class _Simplifier:
                 return node.parts[0]
             case cards.ADD_OR_SHUFFLE:
                 return self._sum(original, node)
+            case cards.DRAW:
+                return self._draw(original, node)
             case ops.FIELD_POOL:
                 return self._field(original, node)
         return node
@@ -170,8 +192,23 @@ class _Simplifier:
         if not any(map(self._is_cards, original.parts[1:])):
             return sum_of(node.span, signs, terms)
         if original in self._flow.shuffles or original in self._makers:
-            return node
+            if "-" in signs or len(terms) > _LONGEST_CHAIN:
+                return node
+            return reduce(partial(Apply, node.span, cards.PLUS), terms)
         return Sum(node.span, signs, map(settled, terms))
+
+    def _draw(self, original: Node, node: Apply) -> Node:
+        """Returns a `DRAW_NOW` if the hands are going to be listed anyway, or are very few.
+
+        A single card that is joined to others stays lazy, since the hands of those would multiply.
+        """
+        if original in self._carried:
+            most = MAX_HANDS_FOR_A_CALL
+        elif key_of(node.parts[0]) == 1 and original not in self._joined:
+            most = MAX_HANDS_FOR_A_NAME
+        else:
+            return node
+        return Apply(node.span, cards.DRAW_NOW, *node.parts, Constant(node.span, most))
 
     def _field(self, original: Node, node: Apply) -> Node:
         """Returns a plain `FIELD` if that will do, or else a comprehension if there is a pool.
@@ -190,6 +227,14 @@ class _Simplifier:
         field = Apply(span, ops.FIELD, Read(span, card), name)
         parts = Apply(span, ops.ITEMS, target), Constant(span, TRUE), field
         return _as_pool(Each(span, Pattern((card,)), parts))
+
+
+def _carried_variables(flow: ValueFlow) -> Iterator[Variable]:
+    for node in flow.nodes:
+        if isinstance(node, Loop):
+            yield from node.pattern.variables
+        elif isinstance(node, Call) and node.procedure.recursive:
+            yield from node.procedure.parameters
 
 
 def _as_pool(node: Node) -> Node:

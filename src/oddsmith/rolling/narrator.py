@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-from oddsmith.core.cards import ADD_OR_SHUFFLE
+from oddsmith.core.cards import PLUS
 from oddsmith.core.clauses import DICE_ONLY
 from oddsmith.core.ir import (
     Apply,
@@ -103,7 +103,7 @@ class Narrator:
         while waiting:
             self._within_a_line.add(node := waiting.pop())
             wraps = isinstance(node, Apply) and node.operation in (AS_POOL, DICE_ONLY, TOTAL_EARLY)
-            if wraps or isinstance(node, Sum) or operands(node, ADD_OR_SHUFFLE):
+            if wraps or isinstance(node, Sum) or operands(node, PLUS):
                 waiting += node.parts[:1] if wraps else node.parts
 
     def apart(self, work: Callable[[], T]) -> tuple[T, Page]:

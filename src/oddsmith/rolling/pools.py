@@ -88,6 +88,9 @@ class RealPools:
     def draw(self, count: int, cards: Pool | Bag) -> Hand:
         return self.thrower.draw(count, _real(as_pool(cards)))
 
+    def hands(self, count: int, cards: Bag, most: int) -> None:
+        return None
+
     def reroll(self, pool: Pool, how: Rerolling) -> Hand:
         return self.thrower.reroll(_real(pool), how)
 
