@@ -54,7 +54,7 @@ def without_rewrites():
 @contextmanager
 def as_if_pools_were_large():
     """Small pools are gone through hand by hand, which would hide the paths of large ones."""
-    with patch.object(costs, "hands_of", lambda _: math.inf):
+    with patch.multiple(costs, hands_of=lambda _: math.inf, count_of_hands=lambda *_: math.inf):
         yield
 
 

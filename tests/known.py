@@ -15,9 +15,9 @@ TOO_SLOW = (
     "casinos-won",
     "poker-seven-cards",
     "armada-reroll-any",
-    "arkham-chaos-bag",
     "cribbage-hand",
-    "incan-gold",
+    "limited-mana-curve",
+    "sushi-go-maki",
 )
 """Known gaps. Each is given a few seconds, and is expected to run out of them."""
 

@@ -9,8 +9,8 @@ from known import cases_in, decoded, limits_for, slow_case
 import oddsmith
 
 QUICK = cases_in("language", "faults", "additions", "rollers", "formulas", "wrong", "designer")
-QUICK += cases_in("right-answers")
-SLOW = cases_in("natural", "play", "choices", "slow")
+QUICK += cases_in("right-answers", "cards")
+SLOW = cases_in("natural", "play", "choices", "slow", "card-speed")
 
 
 def having(key):

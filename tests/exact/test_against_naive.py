@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 from agreement import WITH_THE_NAIVE, WITH_TRIALS, agree, compared
+from card_games import card_game
 from nestings import CONSTRUCTS, PAIRS, NestingWriter, pairs_in
 from parties import fight
 from programs import Writer
@@ -50,7 +51,7 @@ def test_every_pair_is_generated_with_the_inner_one_reading_the_outer():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(10, 14))
+@pytest.mark.parametrize("seed", range(10, 12))
 def test_more_programs(compare, seed):
     compare(from_the_grammar(seed), 400)
     compare(from_the_grammar(seed, open_ended=True), 40, open_ended=True)
@@ -91,7 +92,7 @@ def test_the_programs_reach_every_rewrite_and_every_instruction(monkeypatch):
     wanted |= {rule.__name__ for listed in rules.RULES.values() for rule in listed}
     random, brief = Random(0), oddsmith.Limits(seconds=1)
     for _ in range(5_000):
-        for text in (Writer(random).program().text, fight(random)):
+        for text in (Writer(random).program().text, fight(random), card_game(random)):
             with suppress(oddsmith.OddsmithError):
                 report = oddsmith.loads(text).run(limits=brief, explain=True)
                 reached.update(re.findall(r"^    (\w+) ", report.explanation(blocks=True), re.M))

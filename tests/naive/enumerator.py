@@ -12,26 +12,35 @@ from itertools import combinations, product, takewhile
 from naive.functions import BUILT_INS, built_in
 from naive.mixes import equilibria
 from naive.values import (
+    Deck,
     Fields,
+    Hand,
     Invalid,
     Pool,
     Truth,
     Unrolled,
+    add_or_subtract,
     arithmetic,
     as_pool,
     at_ranks,
     compare,
+    container,
     field_of,
+    hand_of,
+    has_lists,
     is_number,
     item_at,
+    items_of,
     need,
     number,
     order,
     pick,
     plain,
     settle,
+    stored,
     truth,
     whole,
+    without,
 )
 from oddsmith import parse
 from oddsmith.syntax import nodes as n
@@ -200,7 +209,8 @@ class Enumerator:
         )
 
     def recordof_(self, node, scope):
-        return self.apply(lambda *vs: Fields(zip(node.names, vs, strict=True)), scope, *node.values)
+        values = self.all([self.map(self.run(value, scope), stored) for value in node.values])
+        return self.map(values, lambda values: Fields(zip(node.names, values, strict=True)))
 
     def recipefield_(self, node, scope):
         return sure(Unrolled(node.value, scope))
@@ -285,7 +295,7 @@ class Enumerator:
         return self.all([self.apply(lambda *span: span, scope, *own) for own in ends])
 
     def items(self, node, scope):
-        odds = self.value(node, scope)
+        odds = self.map(self.run(node, scope), stored)
         return odds if isinstance(node, n.Range) else self.map(odds, lambda value: (value,))
 
     def listof_(self, node, scope):
@@ -297,14 +307,15 @@ class Enumerator:
         if level == len(node.loops):
 
             def body(ok):
-                return self.apply(lambda v: (v,), scope, node.body) if truth(ok) else sure(())
+                if not truth(ok):
+                    return sure(())
+                return self.map(self.run(node.body, scope), lambda value: (stored(value),))
 
             return self.bind(self.value(node.condition, scope, Truth(1)), body)
         loop = node.loops[level]
 
         def each(items):
-            items = items if isinstance(items, tuple) else as_pool(items).faces
-            inner = [scope | self.matched(loop.pattern, item) for item in items]
+            inner = [scope | self.matched(loop.pattern, item) for item in items_of(items)]
             lists = self.all([self.comprehension_(node, s, level + 1) for s in inner])
             return self.map(lists, lambda ls: sum(ls, ()))
 
@@ -329,11 +340,12 @@ class Enumerator:
                 self.only(self.value(face.weight, scope, 1)),
             )
             need(number(weight) >= 0, "weight")
-            pairs += [(item, weight) for item in items]
+            pairs += [(item, weight) for item in settle(items)]
         return pairs
 
     def deck_(self, node, scope):
-        return sure(tuple(card for card, k in self.weighted(node, scope) for _ in range(k)))
+        cards = tuple(card for card, k in self.weighted(node, scope) for _ in range(k))
+        return sure(Deck(cards, has_lists(cards)))
 
     def dice_(self, node, scope):
         if isinstance(node.die, n.OwnDie):
@@ -373,12 +385,18 @@ class Enumerator:
         return self.apply(power, scope, node.base, node.exponent)
 
     def index_(self, node, scope):
-        return self.apply(item_at, scope, node.target, node.index)
+        def ordered(target):
+            items = container(target)
+            need(type(target) is not Hand or not isinstance(items, tuple), "no order")
+            return items
+
+        targets = self.map(self.run(node.target, scope), ordered)
+        return self.map(self.all([targets, self.value(node.index, scope)]), lambda v: item_at(*v))
 
     def arithmetic_(self, node, scope):
         def step(symbol, a, b):
-            if symbol == "+" and isinstance(a, Pool) and isinstance(b, Pool):
-                return Pool.of(a.dice + b.dice)
+            if symbol in "+-":
+                return add_or_subtract(symbol, a, b)
             return arithmetic(symbol, settle(a), settle(b))
 
         odds = self.run(node.operands[0], scope)
@@ -431,7 +449,8 @@ class Enumerator:
 
         if not node.sign and (spans := self.spans(node.operand, scope)) is not None:
             return self.map(spans, within)
-        return self.map(self.run(node.operand, scope), passes)
+        is_settled = isinstance(n.ungrouped(node.operand), n.Field | n.Index)
+        return self.map((self.value if is_settled else self.run)(node.operand, scope), passes)
 
     def clause(self, node, scope, step, *operands):
         cases = self.all([self.map(self.run(node.subject, scope), as_pool), *operands])
@@ -583,10 +602,9 @@ class Enumerator:
             )
             return sure(sum(arithmetic("*", value, chance) for value, chance in odds.items()))
         if name == "draw":
-            return self.bind(
-                self.all(arguments),
-                lambda v: self.draw(whole(settle(v[0]), 0), as_pool(v[1]).faces),
-            )
+            return self.bind(self.all(arguments), lambda values: self.drawn(*values))
+        if name == "deal":
+            return self.bind(self.all(arguments), lambda values: self.dealt(*values))
         return self.map(self.all(arguments), lambda values: built_in(name, *values))
 
     def measured(self, name, arguments, scope):
@@ -613,9 +631,8 @@ class Enumerator:
         return self.bind(self.value(arguments[1], scope), quantile)
 
     def choose(self, items):
-        options = items if isinstance(items, tuple) else as_pool(items).faces
-        need(options, "nothing to choose")
-        plain(tuple(options))
+        need(options := items_of(items), "nothing to choose")
+        plain(options)
         return sure(Choice(1, list(map(sure, options))))
 
     def secretly(self, *lists):
@@ -665,6 +682,16 @@ class Enumerator:
             raise TooBig  # any best pair of mixes may be played
         return found[0]
 
+    def drawn(self, count, cards):
+        hands = self.draw(whole(settle(count), 0), as_pool(cards).faces)
+        return self.map(hands, lambda hand: hand_of(hand, has_lists(cards)))
+
+    def dealt(self, cards, *counts):
+        def others(hand):
+            return self.map(self.dealt(without(cards, hand), *counts[1:]), lambda o: (hand, *o))
+
+        return self.bind(self.drawn(counts[0], cards), others) if counts else sure((stored(cards),))
+
     def draw(self, count, cards):
         need(count <= len(cards), "from only")
         if not count:
@@ -678,12 +705,13 @@ class Enumerator:
         return self.bind({card: Fraction(cards.count(card), len(cards)) for card in cards}, rest)
 
     def swept(self, loop, scope):
-        return [self.matched(loop.pattern, item) for item in self.only(self.listed(loop, scope))]
+        items = items_of(self.only(self.listed(loop, scope)))
+        return [self.matched(loop.pattern, item) for item in items]
 
     def matched(self, pattern, value):
         if not pattern.unpacks:
             return {pattern.names[0].name: value}
-        items = settle(value)
+        items = container(value)
         items = (0,) * len(pattern.names) if items == 0 else items
         need(isinstance(items, tuple) and len(items) == len(pattern.names), "names need")
         return {name.name: item for name, item in zip(pattern.names, items, strict=True)}
@@ -745,7 +773,7 @@ class Enumerator:
             return (
                 self.run(node.result, inside(state) | {"steps": steps})
                 if node.result
-                else sure(state)
+                else sure(container(state) if node.state.unpacks else state)
             )
 
         def onward(states, limit, steps):

@@ -11,6 +11,7 @@ from naive.values import (
     Truth,
     a_list,
     as_pool,
+    container,
     item_at,
     need,
     number,
@@ -19,7 +20,9 @@ from naive.values import (
     plain,
     ranked,
     settle,
+    stored,
     truth,
+    without,
 )
 
 
@@ -88,6 +91,12 @@ BUILT_INS = {*ON_FACES, *ON_VALUES, "sum", "opponent"}
 
 
 def built_in(name, first, *others):
+    if name in ("join", "reverse"):
+        return ON_VALUES[name](*map(container, [first, *others]))
+    if name == "put":
+        return put(container(first), settle(others[0]), stored(others[1]))
+    if name == "without":
+        return without(first, others[0])
     if name in ON_VALUES:
         return ON_VALUES[name](*map(settle, [first, *others]))
     if name == "len" and isinstance(first, tuple):
@@ -102,8 +111,5 @@ def built_in(name, first, *others):
     if name == "unique":
         return Pool.of(pick(pool, set(map(plain, pool.faces)))[0])
     rival = as_pool(others[0]).faces
-    if name == "without":
-        left = Counter(map(plain, pool.faces)) - Counter(map(plain, rival))
-        return Pool.of(pick(pool, left.elements())[0])
     pairs = zip(ranked(pool.faces)[::-1], ranked(rival)[::-1], strict=False)
     return sum(order(a) > order(b) for a, b in pairs)

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections import Counter
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 
@@ -45,6 +46,14 @@ class Unrolled:
 class Pool(frozenset):
     """((face, die), copies) for each kind of landed die; a die is ((face, chance), ...) or None."""
 
+    def __eq__(self, other):
+        return type(self) is type(other) and frozenset.__eq__(self, other)
+
+    def __ne__(self, other):
+        return not self == other
+
+    __hash__ = frozenset.__hash__
+
     @classmethod
     def of(cls, dice):
         return cls(Counter(dice).items())
@@ -59,6 +68,38 @@ class Pool(frozenset):
     @property
     def faces(self):
         return [face for face, _ in self.dice]
+
+
+class Hand(Pool):
+    """A pool of cards."""
+
+
+class HandOfLists(Hand):
+    """A hand from a deck that has lists for cards."""
+
+
+@dataclass(frozen=True)
+class Deck:
+    cards: tuple
+    of_lists: bool
+
+
+def are_cards(value):
+    return isinstance(value, Hand | Deck)
+
+
+def has_lists(value):
+    if are_cards(value):
+        return value.of_lists if isinstance(value, Deck) else isinstance(value, HandOfLists)
+    return any(isinstance(face, tuple) for face in as_pool(value).faces)
+
+
+def has_dice(value):
+    return isinstance(value, Pool) and any(die for _, die in value.dice)
+
+
+def hand_of(pool, of_lists):
+    return (HandOfLists if of_lists else Hand)(pool)
 
 
 def is_number(value):
@@ -144,8 +185,22 @@ def compare(sign, a, b):
 
 
 def settle(value):
+    """The value with no pool or cards anywhere in it."""
+    value = container(value)
+    if isinstance(value, Fields):
+        return Fields((name, settle(field)) for name, field in value)
+    return tuple(map(settle, value)) if isinstance(value, tuple) else value
+
+
+def stored(value):
+    """The value as an item of a list."""
+    return value if are_cards(value) else container(value)
+
+
+def container(value):
+    """The settled value, in which there may still be cards."""
     if not isinstance(value, Pool):
-        return value
+        return value.cards if isinstance(value, Deck) else value
     faces = value.faces
     if len(faces) == 1:
         return faces[0]
@@ -155,8 +210,37 @@ def settle(value):
 
 
 def as_pool(value):
-    need(isinstance(value, Pool | tuple), "needs dice|not a pool")
-    return value if isinstance(value, Pool) else Pool.of((item, None) for item in value)
+    need(isinstance(value, Pool | Deck | tuple), "needs dice|not a pool")
+    return Pool(value) if isinstance(value, Pool) else Pool.of((x, None) for x in settle(value))
+
+
+def items_of(value):
+    """What a `for` or a `choose` goes through."""
+    return container(value) if isinstance(value, tuple | Deck) else tuple(as_pool(value).faces)
+
+
+def add_or_subtract(symbol, a, b):
+    def takes_in(cards, other):
+        if isinstance(other, tuple):
+            return isinstance(cards, Deck) or not has_lists(cards) or not other
+        return isinstance(other, Pool | Deck) and not has_dice(other)
+
+    has_a_deck = Deck in (type(a), type(b))
+    need(symbol == "+" or not has_a_deck, "on a deck")
+    if symbol == "+" and any(are_cards(x) and takes_in(x, y) for x, y in [(a, b), (b, a)]):
+        both, of_lists = Pool.of(as_pool(a).dice + as_pool(b).dice), has_lists(a) or has_lists(b)
+        return Deck(tuple(both.faces), of_lists) if has_a_deck else hand_of(both, of_lists)
+    if symbol == "+" and isinstance(a, Pool) and isinstance(b, Pool):
+        return Pool.of(a.dice + b.dice)
+    return arithmetic(symbol, settle(a), settle(b))
+
+
+def without(pool, others):
+    rival = as_pool(others if isinstance(others, Pool | Deck | tuple) else (others,)).faces
+    left = Counter(map(plain, as_pool(pool).faces)) - Counter(map(plain, rival))
+    rest = Pool.of(pick(as_pool(pool), left.elements())[0])
+    gives_cards = are_cards(pool) or (are_cards(others) and not has_dice(pool))
+    return hand_of(rest, has_lists(pool)) if gives_cards else rest
 
 
 def pick(pool, faces):
@@ -182,7 +266,8 @@ def item_at(items, index):
 
 
 def field_of(value, name):
-    if isinstance(value, Pool):
-        return settle(as_pool(tuple(field_of(face, name) for face in value.faces)))
+    if isinstance(value, Pool | Deck):
+        fields = as_pool(tuple(field_of(face, name) for face in as_pool(value).faces))
+        return settle(fields) if has_lists(fields) else fields
     need(isinstance(value, Fields) or value == 0, "needs a record")
     return value.get(name) if value else 0

@@ -21,6 +21,7 @@ from collections.abc import Iterator, Sequence
 from oddsmith.core import ir
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import deferred
+from oddsmith.core.cards import DRAW_NOW
 from oddsmith.core.choices import TRAY, WHOLE
 from oddsmith.core.ir import Node, Pattern, Variable
 from oddsmith.core.substitution import attempted, operands
@@ -177,6 +178,10 @@ class _Group:
             return False
         if self._has_dice:
             return True
+        # A pile is seldom drawn from twice, so the back end would do for each pile what the graph
+        # does once for each card.
+        if keys and any(operands(roll.expression.node, DRAW_NOW) for roll in self._rolls):
+            return False
         # A rolled value that is only settled or unpacked keeps all its outcomes too.
         sources = [self._uses.definitions[register].expression.node for register in self._results]
         if any(
