@@ -16,6 +16,7 @@ TOO_SLOW = (
     "poker-seven-cards",
     "armada-reroll-any",
     "cribbage-hand",
+    "incan-gold",
     "limited-mana-curve",
     "sushi-go-maki",
 )

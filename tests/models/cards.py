@@ -7,15 +7,15 @@ from math import comb
 
 
 def plus(a, b):
-    return tuple(x + y for x, y in zip(a, b))
+    return tuple(x + y for x, y in zip(a, b, strict=True))
 
 
 def minus(a, b):
-    return tuple(x - y for x, y in zip(a, b))
+    return tuple(x - y for x, y in zip(a, b, strict=True))
 
 
 def bump(counts, i, by):
-    return counts[:i] + (counts[i] + by,) + counts[i + 1 :]
+    return (*counts[:i], counts[i] + by, *counts[i + 1 :])
 
 
 def picks(counts, n):

@@ -33,7 +33,7 @@ def size_of(value: object) -> int:
     elif isinstance(value, Hand):
         value = value.faces
     elif type(value) is Bag:
-        return max(value.size, size_of(tuple(value.counts)))
+        return max([value.size, *[abs(card) for card in value.counts if type(card) is int]])
     elif isinstance(value, Recipe):
         value = value.values
     elif type(value) is Record:

@@ -31,6 +31,7 @@ from oddsmith.core.ir import (
     Recipes,
     Sum,
     Variable,
+    walk,
 )
 from oddsmith.core.substitution import operands
 
@@ -57,6 +58,11 @@ def has_fresh_dice(node: Node) -> bool:
             if origin.operation.gives is not Gives.VALUE:
                 return True
     return False
+
+
+def draws_known_hands(node: Node) -> bool:
+    """Whether the node has a draw in it whose hands are listed one by one."""
+    return any(operands(part, cards.DRAW_NOW) for part in walk(node, into_procedures=False))
 
 
 def gives_dice(node: Node) -> bool:

@@ -51,7 +51,7 @@ class Bag(KnownCards):
         """Whether the cards come from a deck that has lists for cards. A list is then added to
         the hand's total, position by position, and is not shuffled into the hand."""
         self.tracked: Hand | None = None
-        """In the story of a roll, the same cards with the history of each."""
+        """The same cards with their origins, if they have any, as in the story of a roll."""
         self._written: Values | None = None
         self._hand: Hand | None = None
         self._hash = sum([_share_of_the_hash(card) * copies for card, copies in counts.items()])

@@ -152,16 +152,17 @@ def _as_a_bag(value: Value | Hand) -> Bag:
     if isinstance(value, tuple):
         return Bag.of(value)
     assert isinstance(value, Hand)
-    return Bag.of_hand(value, has_lists(value))
+    if not isinstance(bag := value.as_cards, Bag):
+        # The bag gets a hand of its own, so that the two do not keep each other alive.
+        bag = value.as_cards = Bag.of_hand(Hand(value.faces, value.origins), has_lists(value))
+    return bag
 
 
 def without(pool: Pool | Bag, removed: Pool | Bag) -> Pool | Bag:
     """Returns `without(pool, removed)`. That is cards if either is cards, unless it has dice."""
-    if type(pool) is Bag and not pool.tracked:
-        if type(removed) is Bag:
-            return pool.without(removed)
-        if type(removed) is Hand:
-            return pool.without(Bag.of(removed.faces))
+    if Bag in (type(pool), type(removed)) and not isinstance(removed, LazyPool):
+        if not isinstance(pool, LazyPool) and not (bag := _as_a_bag(pool)).tracked:
+            return bag.without(_as_a_bag(removed))
     left = pool_constructors.without(as_pool(pool), as_pool(removed))
     if are_cards(pool) or (are_cards(removed) and not _has_dice(as_pool(pool))):
         return as_cards(left, has_lists(pool))

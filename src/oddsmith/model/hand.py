@@ -13,6 +13,7 @@ from oddsmith.limits import check_length, tick
 from oddsmith.model.conditions import Condition
 from oddsmith.model.dice import Origin
 from oddsmith.model.values import (
+    KnownCards,
     SortKey,
     Value,
     Values,
@@ -90,12 +91,14 @@ class Hand:
     The origin is None for a card or for an item of a list, which cannot be rolled again.
     """
 
-    __slots__ = ("_hash", "faces", "origins")
+    __slots__ = ("_hash", "as_cards", "faces", "origins")
 
     def __init__(self, faces: Values, origins: tuple[Origin | None, ...]) -> None:
         self.faces = faces
         self.origins = origins
         self._hash: int | None = None
+        self.as_cards: KnownCards | None = None
+        """A cache for `cards.py`, since one list may serve as a deck thousands of times."""
 
     @staticmethod
     def showing(faces: Iterable[Value], origin: Origin | None = None) -> Hand:

@@ -21,7 +21,6 @@ from collections.abc import Iterator, Sequence
 from oddsmith.core import ir
 from oddsmith.core import operations as ops
 from oddsmith.core.analysis import deferred
-from oddsmith.core.cards import DRAW_NOW
 from oddsmith.core.choices import TRAY, WHOLE
 from oddsmith.core.ir import Node, Pattern, Variable
 from oddsmith.core.substitution import attempted, operands
@@ -41,7 +40,7 @@ from oddsmith.graph.blocks import (
 )
 from oddsmith.graph.dataflow import Liveness
 from oddsmith.graph.evaluator import can_run_early
-from oddsmith.graph.operands import has_fresh_dice
+from oddsmith.graph.operands import draws_known_hands, has_fresh_dice
 from oddsmith.limits import tick
 from oddsmith.model.questions import FACES, SUBSETS
 from oddsmith.rewrites.pool_operations import ITEM_BY_RANK
@@ -180,7 +179,7 @@ class _Group:
             return True
         # A pile is seldom drawn from twice, so the back end would do for each pile what the graph
         # does once for each card.
-        if keys and any(operands(roll.expression.node, DRAW_NOW) for roll in self._rolls):
+        if keys and any(draws_known_hands(roll.expression.node) for roll in self._rolls):
             return False
         # A rolled value that is only settled or unpacked keeps all its outcomes too.
         sources = [self._uses.definitions[register].expression.node for register in self._results]

@@ -53,6 +53,7 @@ from oddsmith.graph.evaluator import Evaluator
 from oddsmith.graph.lowering import Bind, Lowering, has_a_limit, reads_steps
 from oddsmith.graph.operands import (
     Lets,
+    draws_known_hands,
     gives_a_collection,
     gives_dice,
     has_fresh_dice,
@@ -255,6 +256,9 @@ class _Inliner:
             return bool(guessed.registers or operands(node, ops.UNPACK, ops.LIST, ops.RECORD))
         if not guessed.registers:
             return False
+        # Each pile has its own hands, but what is done with a hand is the same for many piles.
+        if draws_known_hands(node):
+            return True
         # A test or a `let` that rolls nothing adds no node, and leaves a roll with fewer keys.
         inner = _unsettled(node)
         if isinstance(inner, (ir.Branch, ir.Block)) and not is_random(inner.parts[0]):
