@@ -332,6 +332,9 @@ class Builder(Transformer[Word, object]):
     def deck(self, start: Word, faces: tuple[n.Face, ...], close: Word) -> n.Node:
         return n.Deck(_span(start, close), faces)
 
+    def empty_deck(self, start: Word, close: Word) -> n.Node:
+        return n.Deck(_span(start, close), ())
+
     def block(self, start: Word, statements: tuple[n.Node, ...], close: Word) -> n.Node:
         """Builds `{ ... }`, and checks that it is some definitions and then one expression."""
         shape = "A block is definitions, then one expression: { let a = d6; a * a }"
