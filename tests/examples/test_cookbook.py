@@ -98,6 +98,94 @@ def test_card_hand(rows):
     assert rows["an ace"][False] == Fraction(comb(48, 5), comb(52, 5))
 
 
+def hypergeometric(size, wanted, drawn):
+    ways = {k: comb(wanted, k) * comb(size - wanted, drawn - k) for k in range(drawn + 1)}
+    return shares({k: n for k, n in ways.items() if n})
+
+
+def test_playing_cards(rows):
+    assert rows["a flush"][True] == Fraction(4 * comb(13, 5), comb(52, 5))
+    for label, copies in [("a pair or better", 4), ("a pair or better from two packs", 8)]:
+        assert rows[label][False] == Fraction(comb(13, 5) * copies**5, comb(13 * copies, 5))
+    ways = Counter({(0, 0, 0, 0): 1})  # the honours and the points of each partner
+    for points in (1, 2, 3, 4):
+        before, ways = ways, Counter()
+        for ((a, high, b, low), n), x, y in product(before.items(), range(5), range(5)):
+            if x + y <= 4 and max(a + x, b + y) <= 13:
+                state = a + x, high + x * points, b + y, low + y * points
+                ways[state] += n * comb(4, x) * comb(4 - x, y)
+    both = sum(
+        n * comb(36, 13 - a) * comb(23 + a, 13 - b)
+        for (a, high, b, low), n in ways.items()
+        if min(high, low) >= 12
+    )
+    assert rows["both partners have 12 points"][True] == Fraction(both, comb(52, 13) * comb(39, 13))
+
+
+def test_opening_hand(rows):
+    first = hypergeometric(60, 24, 7)
+    again = sum(p for lands, p in first.items() if not 2 <= lands <= 5)
+    kept = {lands: p * (again + (2 <= lands <= 5)) for lands, p in first.items()}
+    assert (rows["without a mulligan"], rows["with a mulligan"]) == (first, kept)
+    assert rows["on curve"][True] == sum(
+        p * q
+        for lands, p in kept.items()
+        for more, q in hypergeometric(53, 24 - lands, 2).items()
+        if lands + more >= 3
+    )
+
+
+def test_deck_builder(rows):
+    @cache
+    def coins(pile, discards, turn):
+        """A card is the number of its coins, and a pile is a sorted tuple of those."""
+        held, pile, discards = (pile, discards, ()) if len(pile) < 5 else ((), pile, discards)
+        found, draws = Counter(), Counter(combinations(pile, 5 - len(held)))
+        for drawn, p in shares(draws).items():
+            money = sum(held + drawn)
+            left = tuple((Counter(pile) - Counter(drawn)).elements())
+            used = sorted([*discards, *held, *drawn, *[3] * (money >= 6), *[2] * (3 <= money < 6)])
+            later = {money: 1} if turn == 1 else coins(left, tuple(used), turn - 1)
+            found.update({result: p * q for result, q in later.items()})
+        return found
+
+    assert rows["turn 7"] == coins((0,) * 3 + (1,) * 7, (), 7)
+
+
+def test_modifier_deck(rows):
+    def attacks(full, pile, times):
+        found = Counter() if times else {0: 1}
+        for card, p in shares(pile).items() if times else ():
+            rest = full if isinstance(card, str) else pile - Counter([card])
+            damage = {"miss": 0, "double": 6}[card] if isinstance(card, str) else 3 + card
+            found.update({damage + n: p * q for n, q in attacks(full, rest, times - 1).items()})
+        return found
+
+    deck = Counter({-2: 1, -1: 5, 0: 6, 1: 5, 2: 1, "miss": 1, "double": 1})
+    for label, cards in [
+        ("as printed", deck),
+        ("with two -1 cards removed", deck - Counter([-1, -1])),
+        ("with a second miss", deck + Counter(["miss"])),
+    ]:
+        assert rows[label] == attacks(cards, cards, 4)
+
+
+def test_push_your_luck_bag(rows):
+    @cache
+    def worth(bag, is_clever):
+        """A skull is a token with no gems."""
+        gems, skulls = 15 - sum(bag), 4 - bag.count(0)
+        if skulls == 3:
+            return 0
+        onward = sum(worth(bag[:i] + bag[i + 1 :], is_clever) for i in range(len(bag)))
+        onward = Fraction(onward, len(bag))
+        return max(gems, onward) if is_clever else gems if skulls == 2 else onward
+
+    bag = (0,) * 4 + (1,) * 5 + (2,) * 3 + (4,)
+    assert rows["stop at the second skull"].mean == worth(bag, False)
+    assert rows["best play"].mean == worth(bag, True)
+
+
 def test_cortex(rows):
     def total(*parts):
         return sum(sorted(face for part in parts for face in part if face > 1)[-2:])

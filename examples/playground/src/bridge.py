@@ -5,6 +5,7 @@ handled by the function of the same name.
 """
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 
 import oddsmith
@@ -103,6 +104,14 @@ def estimate(request):
     return run(request)
 
 
+def face_of(die):
+    """Returns the text to draw on a die or a card. A card with fields shows its name or values."""
+    values = [die.face]
+    if die.sides is None and isinstance(die.face, Mapping):
+        values = [die.face["name"]] if "name" in die.face else die.face.values()
+    return " ".join(editing.written(value).strip("\"'") for value in values)
+
+
 def roll(request):
     """Rolls each output once, and returns the values, the stories and the dice."""
     rolls = script_of(request).rolls(limits=LIMITS)
@@ -111,10 +120,7 @@ def roll(request):
             "label": one.label[:LONGEST_TEXT],
             "value": editing.written(one.value)[:LONGEST_TEXT],
             "story": str(one),
-            "dice": [
-                die._asdict() | {"face": editing.written(die.face).strip("\"'")[:20]}
-                for die in one.dice[:MOST_DICE]
-            ],
+            "dice": [die._asdict() | {"face": face_of(die)[:20]} for die in one.dice[:MOST_DICE]],
             "moreDice": len(one.dice[MOST_DICE:]),
         }
         for one in rolls[:MOST_ROLLS]

@@ -127,10 +127,19 @@ test("has the examples and the whole manual, and `use` finds nothing else", asyn
     page.getByRole("link", { name: "Reference" }).click(),
   ]);
   await expect(manual.getByRole("link").first()).toHaveText("Tutorial");
-  await expect(manual.getByRole("link")).toHaveCount(13);
+  await expect(manual.getByRole("link")).toHaveCount(14);
   await manual.getByRole("link", { name: "The language" }).click();
   await manual.getByRole("navigation").getByRole("link", { name: "Clauses" }).click();
   await expect(manual.getByRole("heading", { name: "Clauses" })).toBeInViewport();
+});
+
+test("a roll shows a card by its name, or else by its values", async ({ page }) => {
+  await page.goto("./");
+  await editor(page).fill(
+    'draw(2, deck{[name: "Llanowar Elves", cost: 1], [rank: 7, suit: "hearts"]}).cost',
+  );
+  await button(page, "Roll once").click();
+  await expect(page.locator(".die.card")).toHaveText(["Llanowar Elves", "7 hearts"]);
 });
 
 test("a link's text never becomes markup", async ({ page }) => {
