@@ -19,7 +19,7 @@ WORST_RATIO, MOST_PUZZLES_MISSED = 10, 4
 RUNS, PATIENCE_SECONDS, LONGEST_SECONDS = 5, 3, 120
 MOST_START_UP_RATIO, MOST_SECONDS_TO_STOP, MOST_MEGABYTES_TO_STOP = 5, 2, 300
 LEAST_SPEED_UP = 1.6
-MEAN_RATIOS = {"models": 1.3, "parties": 2}
+MEAN_RATIOS = {"models": 1.3, "parties": 2, "cards": 2}
 CAPPED = Path(__file__).parents[1] / "safety" / "capped.py"
 
 
@@ -207,7 +207,7 @@ def run_suite(suite, only):
     if suite in WHOLE_PROCESSES:
         return WHOLE_PROCESSES[suite]()
     chosen = [(i, w) for i, w in enumerate(SUITES[suite]) if only in w.name]
-    if suite in ("models", "parties", "more"):
+    if suite in ("models", "parties", "more", "cards"):
         return not chosen or beside_scripts(suite, chosen)
     if SUITES[suite][0].rivals:
         heading("workload", "oddsmith", "fastest peer", "lead", "target")

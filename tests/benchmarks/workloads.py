@@ -9,7 +9,7 @@ from typing import NamedTuple
 import peers
 from anydice_programs import PROGRAMS
 from peers import fair
-from wordings import BY_ICEPOOL
+from wordings import BY_ICEPOOL, BY_ICEPOOLS_DECK
 
 models = runpy.run_path(str(Path(__file__).parents[1] / "known.py"))["models"]
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -302,6 +302,11 @@ STRATEGY = [
     ),
 ]
 
+_FORTY_MODELS = "battles", "fights", "games", "more_games"
+DECKS = [
+    race(source, 1, {"icepool": call}, name) for name, (source, call) in BY_ICEPOOLS_DECK.items()
+]
+
 SUITES = {
     "peers": RACES,
     "variants": VARIANTS,
@@ -314,7 +319,10 @@ SUITES = {
     "wordings": WORDINGS,
     "play": PLAY,
     "strategy": STRATEGY,
-    "models": [beside_its_script(m) for m in models() if m.file.stem not in ("more", "parties")],
+    "models": [beside_its_script(m) for m in models() if m.file.stem in _FORTY_MODELS],
+    "cards": [beside_its_script(m) for m in models() if m.file.stem in ("cards", "decks")],
+    "card-speed": [within_seconds(source, name, 2) for name, source in cases("card-speed").items()],
+    "decks": DECKS,
     "parties": [beside_its_script(m) for m in models() if m.file.stem == "parties"],
     "more": [beside_its_script(m) for m in models() if m.file.stem == "more"],
     "puzzles": [within_seconds(source, name, 5) for name, source in cases("slow").items()],

@@ -23,7 +23,7 @@ def together(*piles):
 
 
 def bridge_game_values():
-    # North's cards and points, South's cards and points, and the spades of both, up to 8.
+    # North's cards and points, South's cards, and the points and the spades of both.
     states = Counter({(0, 0, 0, 0, 0): 1})
     for is_a_spade, points, copies in [
         *[(1, points, 1) for points in (1, 2, 3, 4)],
@@ -32,18 +32,19 @@ def bridge_game_values():
         (0, 0, 27),
     ]:
         before, states = states, Counter()
-        for (north, high, south, support, spades), ways in before.items():
+        for (north, high, south, both, spades), ways in before.items():
             for a in range(min(copies, 13 - north) + 1):
                 for b in range(min(copies - a, 13 - south) + 1):
                     state = (
-                        *(north + a, high + a * points, south + b, support + b * points),
+                        *(north + a, min(12, high + a * points), south + b),
+                        min(25, both + (a + b) * points),
                         min(8, spades + is_a_spade * (a + b)),
                     )
                     states[state] += ways * comb(copies, a) * comb(copies - a, b)
     odds = Counter()
-    for (north, high, south, support, spades), ways in states.items():
+    for (north, high, south, both, spades), ways in states.items():
         if north == south == 13:
-            odds[high >= 12 and high + support >= 25 and spades >= 8] += ways
+            odds[high >= 12 and both >= 25 and spades >= 8] += ways
     return {result: Fraction(ways, odds.total()) for result, ways in odds.items()}
 
 
