@@ -116,10 +116,14 @@ def plain(value):
     return int(value) if isinstance(value, Truth) else value
 
 
+FIELDS = sorted([*"abcdefghijklmnopqrstuvwxyz", "cost", "name", "type"])
+"""The names of all the fields by which a test sorts records."""
+
+
 def order(value):
     if isinstance(value, Fields):
         plain(value)
-        return 3, [order(plain(value.get(name))) for name in "abcdefghijklmnopqrstuvwxyz"]
+        return 3, [order(plain(value.get(name))) for name in FIELDS]
     if isinstance(value, tuple):
         return 2, [order(plain(item)) for item in value]
     return int(isinstance(value, str)), plain(value)
