@@ -36,7 +36,7 @@ The name _ stands for the last mechanic without `for` or `given`, so `2 of _` ro
 :quit              Leave. Ctrl-D does the same.
 :help TOPIC        Read more about one topic.
 
-The topics are dice, clauses, rules, names, functions, records, loops, tables, open and play.
+The topics are dice, cards, clauses, rules, names, functions, records, loops, tables, open and play.
 """
 
 TOPICS = {
@@ -49,8 +49,22 @@ To make your own die, list its faces. A number after a colon says how many sides
   3d{"hit": 2, "miss": 4}
 To roll a whole mechanic several times, treating each result as one die, use `of`:
   6 of 4d6kh3
-Cards are not put back once they are drawn. This counts the aces among five cards:
+""",
+    "cards": """\
+A deck lists its cards, with the number of copies after a colon. `draw` gives a hand, which works
+like a pool of dice. This counts the aces among five cards:
   draw(5, deck{1..13: 4}) count 1
+`deal` gives several hands, followed by the cards that are left:
+  let [mine, yours, rest] = deal(deck{1..13: 4}, 5, 5); max(mine) > max(yours)
+`without` takes cards out, and `+` shuffles cards in:
+  draw(2, without(deck{"curse": 2, "blank": 4}, "curse") + ["bless"])
+A card can be a record. A field of a hand is then a pool of that field's values:
+  draw(2, deck{[type: "land"]: 4, [type: "spell", cost: 2]: 6}).type count "land"
+Cards stay cards in a list, so a loop can carry a pile from step to step:
+  let tokens = deck{"gem": 4, "skull"}
+  repeat [bag, pulled] = [tokens, []] until "skull" in pulled do {
+    let token = draw(1, bag); [without(bag, token), pulled + token]
+  } yield len(pulled)
 """,
     "clauses": """\
 A clause changes the dice to its left. It applies to the whole sum there, and several clauses apply

@@ -2,9 +2,9 @@
 
 Read `ir.py` first, which defines the ten forms of node. Most of the language is one of them,
 `Apply`, which applies an `Operation` to its operands. Those operations are defined in
-`operations.py`, `clauses.py`, `builtins.py`, `recipes.py` and `choices.py`. Then read
+`operations.py`, `clauses.py`, `builtins.py`, `recipes.py`, `cards.py` and `choices.py`. Then read
 `compiler.py`, which turns nodes into Python closures, and `backend.py`, which says what it needs
-from a back end.
+from a back end. `analysis.py`, `dice_flow.py` and `value_flow.py` work out facts about the IR.
 
 Three words are used throughout. A *pool* is some dice that have not been added up yet. To *settle*
 a pool is to turn it into a value, usually its total. A *recipe* is a closure: an expression that

@@ -7,7 +7,7 @@ Read `plan.py` first, which drives the rest, and then `lowering.py`.
   enumerates those rows, `labels.py` labels them, and `addresses.py` gives them ids.
 - `lowering.py` lowers expressions, with `clauses.py` for dice, `ranges.py` for range tests, and
   `procedures.py` and `arguments.py` for `def`s and calls. `names.py` is its symbol table.
-- `ambiguity.py`, `fields.py` and `unknown_names.py` find mistakes and explain them.
+- `ambiguity.py`, `fields.py`, `card_tests.py` and `unknown_names.py` find and explain mistakes.
 - `percentages.py` finds the results that should be shown as percentages.
 
 Some words have a special meaning here:

@@ -6,6 +6,8 @@ Read `rules.py` first. It lists the rules and their order, and `engine.py` appli
   `pool_operations.py` has the operations that the rules for comprehensions introduce.
 - `totals.py`, `lumps.py` and `peels.py` follow dice through the whole program, and forget
   whatever nothing can observe about them.
+- `cards.py` and `kinds.py` do that for cards, and run first. `inclusion.py` has a proof that
+  `kinds.py` needs. `deals.py` has the small rules for draws, and `helpers.py` inlines a `def`.
 - `choices.py` is not an optimisation. It turns some forms into recursion for `graph/lowering.py`.
 
 The examples are written in the dice language, with operations that it lacks in capitals. Run a

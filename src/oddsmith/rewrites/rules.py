@@ -1,6 +1,7 @@
 """The list of rules for the exact back end, and `for_odds`, which applies them in order.
 
-`totals.py` is not listed here. It helps both back ends, so `runner/backends.py` applies it first.
+`cards.py`, `kinds.py` and `totals.py` are not listed here. They help both back ends, so
+`runner/backends.py` applies them first.
 """
 
 from __future__ import annotations
