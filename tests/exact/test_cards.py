@@ -158,7 +158,7 @@ def test_a_list_from_python_takes_the_place_of_a_deck():
 
 
 def test_a_bag_can_go_to_another_process():
-    for bag in (Bag.deck(("b", "a", "b")), Bag.of([2, 1])):
+    for bag in (Bag.deck(("b", "a", "b")), Bag.of([2, 1]), Bag.deck((2,)).plus(Bag.of([1]))):
         copy = pickle.loads(pickle.dumps(bag))
         assert (copy, copy.listed) == (bag, bag.listed)
 
@@ -183,6 +183,7 @@ def test_a_program_may_have_its_own_deal(source, params):
         ("deal(deck{1..3}, 2, 2)", "this draws 2 from only 1 cards"),
         ("deal(deck{1..3})", "`deal` takes 2 arguments"),
         ("draw(1, deck{})", "from only 0 cards"),
+        ("without(deck{[1, 2], [3, 4]}, [1, 2])", "without(pile, [card])"),
         ("deal(3, 1)", "needs dice or a list"),
     ],
 )

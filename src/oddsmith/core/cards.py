@@ -1,6 +1,6 @@
 """The operations on cards, to which the front end lowers a program that has a deck or a draw.
 
-Such a program may have cards in any list or record. So the front end is generous: it puts `STORE`
+Such a program may have cards in any list or record. As a precaution, the front end puts `STORE`
 wherever a value goes into a list, `RETRIEVED` wherever one comes out, and `SETTLE_INSIDE` wherever
 a settled value is needed. `[hand, 0][0] > 3` becomes:
 
@@ -39,7 +39,7 @@ _COUNT = "the number of cards"
 
 def _draw(pools: Pools, count: Value, source: Pool | Bag) -> Result:
     hand = pools.draw(whole(count, _COUNT, 0), source)
-    return cards.marked(hand, cards.has_lists(source))
+    return cards.wrapped(hand, cards.has_lists(source))
 
 
 def _draw_now(pools: Pools, count: Value, source: Pool | Bag, most: int) -> Result:
@@ -49,9 +49,9 @@ def _draw_now(pools: Pools, count: Value, source: Pool | Bag, most: int) -> Resu
 
 
 def _deck(refusal: Refusal | None, *parts: Value) -> Value:
-    """Builds a `deck{...}`. The parts are by turns a list of cards, and the copies of each.
+    """Builds a `deck{...}`. `parts` alternates lists of cards and their numbers of copies.
 
-    `refusal` is given if the deck has just one card, which is ambiguous if that is a list.
+    `refusal` is given if just one card is written, as `deck{[1, 2]}` could mean one card or two.
     """
     pile: list[Value] = []
     for listed, copies in zip(cast("Sequence[Values]", parts[::2]), parts[1::2], strict=True):
@@ -102,7 +102,7 @@ def _hold(pools: Pools, value: _Term) -> Result:
     return value if are_cards(value) else settle(pools, value)
 
 
-def _in_order(pools: Pools, value: _Term, whole: Span, target: Span) -> Result:
+def _settle_for_index(pools: Pools, value: _Term, whole: Span, target: Span) -> Result:
     """Settles the target of an index, and refuses a hand of several texts, which has no order."""
 
     def checked(settled: Value) -> Value:
@@ -179,7 +179,7 @@ HOLD = Operation("hold", _hold, Gives.EITHER, on_pools=True)
 RETRIEVED = Operation("retrieved", lambda value: value, Gives.EITHER)
 """Changes nothing, but tells the analysis that an item of a list may be cards, and need settling.
 """
-IN_ORDER = Operation("in order", _in_order, on_pools=True)
+SETTLE_FOR_INDEX = Operation("in order", _settle_for_index, on_pools=True)
 """Settles what is about to be indexed. Its other operands are the spans for its error."""
 
 SETTLE_INSIDE = Operation("settle inside", cards.settled_inside)
@@ -187,5 +187,5 @@ SETTLE_ITEMS = replace(SETTLE_INSIDE, gives=Gives.EITHER, passes_dice_on=True)
 """A `SETTLE_INSIDE` whose operand may also be a pool, which it leaves alone."""
 
 ITEMS_WITH_CARDS, LENGTH_WITH_CARDS = replace(ITEMS), replace(LENGTH)
-"""These take a list that may hold cards. Cards cannot be sorted, so no rewrite may make a pool of
-that list."""
+"""These take a list that may hold cards. A `Bag` has no place in the order of values, so no
+rewrite may make a pool of that list."""

@@ -37,7 +37,7 @@ from oddsmith.model.records import Record
 from oddsmith.model.values import Truth, Value, Values, stat_block_in
 
 _LONGEST_STRUCTURE = 16
-"""A longer constant list is taken for a list of like items, unless it holds cards."""
+"""A longer constant list gets one set of shapes for all its items, unless it holds cards."""
 _ATOMS = {int: Atom.NUMBER, Fraction: Atom.NUMBER, Truth: Atom.TRUTH, str: Atom.TEXT}
 
 
@@ -54,7 +54,10 @@ class _Slot(Enum):
 
 
 def is_a_structure(value: Operand) -> bool:
-    """Whether a constant is followed item by item, as the state `[pile, 0]` of a loop must be."""
+    """Whether each position of a constant gets shapes of its own, as `[pile, 0]` needs.
+
+    That is so for a record, a list with cards in it, and a short list of both lists and non-lists.
+    """
     if not isinstance(value, tuple):
         return type(value) is Record
     is_mixed = 0 < [type(item) for item in value].count(tuple) < len(value) <= _LONGEST_STRUCTURE

@@ -1,15 +1,21 @@
 """A data-flow analysis that follows cards through lists, records, calls and loops.
 
-`dice_flow.py` need not look inside lists, because a list never holds dice. This analysis does. It
-is a points-to analysis, which gives each node a set of the shapes in `shapes.py`. This file has a
-rule for each form and operation, and `shape_sets.py` repeats those rules until nothing changes.
+Lists can hold cards, so this analysis looks inside them, unlike `dice_flow.py`. It is a points-to
+analysis, which gives each node a set of the shapes in `shapes.py`. This file has a rule for each
+form and operation, and `shape_sets.py` repeats those rules until nothing changes.
 
-On the way the rules record how the cards are used. In
+On the way the rules record three kinds of use:
+
+- A pool is `opened` if its faces are used, and not only its total.
+- A value meets one of the `tests` if it is compared or combined with a constant.
+- A value is `exposed` if it is used in any other way, which the analysis does not follow. That is
+  what happens to the operands of most operations that have no rule here.
+
+For example, in
 
     let hand = draw(2, pack); [hand, 0][0].type count "land"
 
-the hand is `opened` after it has been in a list, and the field `type` of the cards meets one of
-the `tests`. Nothing about them is `exposed`. An operation without a rule exposes all its operands.
+the hand is opened, the field `type` of its cards meets a test, and nothing is exposed.
 """
 
 from __future__ import annotations
@@ -357,7 +363,7 @@ class ValueFlow(ShapeSets):
         return stored | self.settled(value - {*held})
 
     def _settle_inside(self, node: Apply, value: Shapes) -> Shapes:
-        """Gives the same sites, and adds what their cards settle to among their items."""
+        """Returns the same containers, with the settled shape of each pile added as an item."""
         for container, pool in self.nested_pools(value):
             self.put(container, None, self.settled({pool}))
         return value
@@ -420,7 +426,8 @@ class ValueFlow(ShapeSets):
         return {listed}
 
     def _new_record(self, node: Apply, names: Shapes, *values: Shapes) -> Shapes:
-        self.exposed |= names  # this constant may be equal to a list of cards
+        # Equal constants share a site, so merging a deck could otherwise rewrite these names.
+        self.exposed |= names
         record, fields = self.site(Kind.RECORD), cast("Sequence[str]", self.known(node.parts[0]))
         for name, shapes in zip(fields, values, strict=True):
             self.put(record, name, shapes)
@@ -474,7 +481,7 @@ _TESTS = {*_TRUTHS, *ops.ARITHMETIC.values(), clauses.RULE_FOR}
 _UNCHANGING = ops.AS_IT_IS, ops.UNPACK, ops.UNPACK_EACH, cards.RETRIEVED, *PRESENT.values()
 _RULES: dict[Operation, Callable[..., Shapes]] = {
     **dict.fromkeys(_UNCHANGING, ValueFlow._first),
-    **dict.fromkeys([ops.SETTLE, cards.IN_ORDER], ValueFlow._settle),
+    **dict.fromkeys([ops.SETTLE, cards.SETTLE_FOR_INDEX], ValueFlow._settle),
     **dict.fromkeys([cards.SETTLE_INSIDE, cards.SETTLE_ITEMS], ValueFlow._settle_inside),
     **dict.fromkeys([ops.AS_POOL, clauses.DICE_ONLY, *KEEPING_CARDS], ValueFlow._as_a_pool),
     **dict.fromkeys([ops.RECORD, recipes.STAT_BLOCK], ValueFlow._new_record),

@@ -32,7 +32,7 @@ from oddsmith.maths.precision import Undecided
 from oddsmith.maths.sums import random_sum
 from oddsmith.maths.tail import Tail
 from oddsmith.model.bags import Bag
-from oddsmith.model.cards import as_pool, keeping_the_mark
+from oddsmith.model.cards import as_pool, rewrapping
 from oddsmith.model.conditions import Chooser
 from oddsmith.model.dice import Die
 from oddsmith.model.hand import EMPTY, Ends, Exploding, Hand, Rerolling
@@ -220,7 +220,7 @@ class ExactPools:
             return Recipe(value.procedure, self.looked_at(value.values))
         if not isinstance(value, LazyPool):
             return value
-        if not isinstance(hand := keeping_the_mark(value, self.asker.as_hand), (Hand, Bag)):
+        if not isinstance(hand := rewrapping(value, self.asker.as_hand), (Hand, Bag)):
             raise Undecided
         return hand
 

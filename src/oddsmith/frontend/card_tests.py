@@ -34,7 +34,7 @@ _SEEKING = *_EQUALITY, ops.CONTAINS, clauses.COUNT, clauses.KEEP_PASSING
 
 
 class _Wording(NamedTuple):
-    """A test that some card passes: that this `field` of it, or else all of it, is the value."""
+    """A test to suggest: `card.field == value`, or `card == value` if `field` is None."""
 
     field: str | None
     value: Value
@@ -71,7 +71,7 @@ def refuse_near_misses(
 
 
 def possible_cards(statements: Iterable[n.Node], used: Iterable[n.Node]) -> set[Hashable]:
-    """Returns the `_key` of each text and record that the statements might use as cards.
+    """Returns the `_key` of each literal and record that the statements might use as cards.
 
     Whatever is within the `used` nodes is left out.
     """
@@ -107,7 +107,10 @@ def _sought(test: Test) -> list[Node]:
 
 
 def _written_value(node: Node, flow: ValueFlow) -> Value | None:
-    """Returns the node's value, if it is written out as a text, a number or a record."""
+    """Returns the node's value if it is written out as a text, a whole number or a record.
+
+    0 is left out, because every record has that in the fields that it lacks.
+    """
     value = flow.known(node) if re.match(r"""["'\[\d-]""", node.span.text) else None
     return value if isinstance(value, (str, int, Record)) and value else None
 
@@ -137,7 +140,7 @@ def _are_alike(a: Value, b: Value) -> bool:
 def _refusal(test: Test, span: Span, sought: Value, wordings: list[_Wording]) -> EvaluationError:
     problem = "no card is"
     if type(sought) is Record:
-        problem = "a card has to match in all its fields, and no card is"
+        problem = "a card has to match exactly in all its fields, and no card is"
     fixes = [_fix(test, span, wording) for wording in wordings[:3]]
     return EvaluationError.ambiguous(f"{problem} `{span.text}`", span, *fixes)
 

@@ -223,7 +223,7 @@ class Lowering:
         span, target = node.span, self.lower(node.target)
         if self._has_cards and may_be_pool(target):
             spans = Constant(span, span), Constant(span, node.target.span)
-            target = Apply(target.span, cards.IN_ORDER, target, *spans)
+            target = Apply(target.span, cards.SETTLE_FOR_INDEX, target, *spans)
         return self._retrieved(Apply(span, ops.INDEX, settled(target), self.value(node.index)))
 
     def pool(self, node: n.Node) -> Node:

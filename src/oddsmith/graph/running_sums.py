@@ -3,7 +3,8 @@
     def damage(pile, n) = if n == 0 then 0 else { let c = draw(1, pile); c + damage(..., n - 1) }
 
 The odds of such a call need a whole distribution for each of its states. Its mean needs only one
-number for each, since a game can pay each term as a reward, which makes the call a tail call.
+number for each. The solver for games can find that mean, because it adds each term to the expected
+total as it goes. Nothing is then left to do after the recursive call, so the call becomes a jump.
 """
 
 from __future__ import annotations
@@ -41,16 +42,18 @@ def _last_terms(root: Node, *, within_sums: bool = True) -> list[Node]:
 def _is_a_running_sum(call: Call) -> bool:
     """Whether the procedure calls itself only in last terms, and looks as if it comes to an end.
 
-    It must not name any pools, because a graph would have to list their hands.
+    No `let` value or argument may be a lazy pool, because a graph would have to list its hands. A
+    draw from a pile that is passed on is fine, since its hands are listed in any case.
     """
     procedure, body = call.procedure, call.procedure.body
     if not procedure.recursive or not is_random(body):
         return False
     nodes = list(walk(body, into_procedures=False))
-    planned = [node for node in nodes if procedure.plan in reads(node) and not node.parts]
+    # Each recursive call, however indirect, reads the hidden parameter `plan` once.
+    recursive_uses = [node for node in nodes if procedure.plan in reads(node) and not node.parts]
     calls = [node for node in _last_terms(body) if isinstance(node, Call)]
     calls = [own for own in calls if own.procedure is procedure]
-    if len(calls) != len(planned) or set(calls) <= set(_last_terms(body, within_sums=False)):
+    if len(calls) != len(recursive_uses) or set(calls) <= set(_last_terms(body, within_sums=False)):
         return False
     held = [value for node in nodes if isinstance(node, Block) for value in node.parts[:-1]]
     held += [argument for own in [call, *calls] for argument in own.parts]
@@ -62,7 +65,10 @@ def _is_a_running_sum(call: Call) -> bool:
 
 
 def _runs_down(argument: Node, parameter: Variable, tested: set[Variable]) -> bool:
-    """Whether the argument is the parameter less some cards, or less a number if it is tested."""
+    """Whether the argument is `without(parameter, ...)`, or `parameter - 1` or the like.
+
+    A subtraction counts only if the parameter is among those that some branch has `tested`.
+    """
     argument = _unwrapped(argument)
     if isinstance(argument, Sum) and argument.signs == ("+", "-"):
         is_less = parameter in tested and isinstance(argument.parts[1], Constant)

@@ -1,7 +1,7 @@
 """`Bag`, which is a deck or a hand of known cards, held as the number of copies of each card.
 
-`deck{"land": 24, "spell": 36}` has two entries, however many cards it has. A game takes a card out
-of a pile at almost every move, so that is kept cheap. The entries are in no particular order, and
+The counts of `deck{"land": 24, "spell": 36}` have just two entries. A game takes a card out of a
+pile at almost every move, so that is kept cheap. The entries are in no particular order, and
 the hash of a bag is the sum of a number for each card, which `plus` and `without` can update.
 """
 
@@ -30,7 +30,8 @@ _SURELY_FEW = 100
 class Bag(KnownCards):
     """An immutable multiset of cards. `counts` has no zeros.
 
-    A *deck* settles to the list of its cards. Any other bag is a *hand*, and settles to its total.
+    A *deck* settles to the list of its cards. Any other bag is a hand of cards, and settles to its
+    total. The class `Hand` is something else: it is a plain pool, with one entry for each face.
     """
 
     __slots__ = (
@@ -68,14 +69,14 @@ class Bag(KnownCards):
 
     @staticmethod
     def of(cards: Iterable[Value]) -> Bag:
-        """Returns a hand of these cards."""
+        """Returns a bag of these cards that is not a deck."""
         counts = dict(Counter(cards))
         refuse_stat_blocks(tuple(counts))
         return Bag(counts, tuple in map(type, counts))
 
     @staticmethod
     def deck(cards: Values) -> Bag:
-        """Returns a deck that serves as this list."""
+        """Returns a deck of these cards that remembers their order."""
         bag = Bag.of(cards)
         bag.is_deck, bag._written = True, cards
         return bag
@@ -101,9 +102,9 @@ class Bag(KnownCards):
 
     def __reduce__(self) -> tuple[object, ...]:
         """Leaves the hash out, since the hash of a text differs from one process to the next."""
-        if self.is_deck:
-            return Bag.deck, (self.listed,)
-        return Bag, (self.counts, self.of_lists)
+        if self._written is not None:
+            return Bag.deck, (self._written,)
+        return Bag, (self.counts, self.of_lists, self.is_deck)
 
     def __sizeof__(self) -> int:
         return self.counts.__sizeof__() + 128

@@ -1,8 +1,7 @@
 """The rules for cards: what counts as cards, when they settle, and what `+` and `without` do.
 
-Cards are a pool that a list, a record or the state of a loop holds whole, where it would hold only
-the total of some dice. Known cards are a `Bag`. A hand that is not known yet is a lazy pool inside
-the mark `LazyCards`.
+Dice turn into their total in a list, a record or the state of a loop, but cards stay cards. Known
+cards are a `Bag`. A hand that is not known yet is a lazy pool that is wrapped in `LazyCards`.
 """
 
 from __future__ import annotations
@@ -37,7 +36,7 @@ def as_cards(pool: Pool, of_lists: bool) -> Cards:
     return Bag.of_hand(pool, of_lists) if isinstance(pool, Hand) else LazyCards(pool, of_lists)
 
 
-def marked(pools: Pool | Odds[Pool], of_lists: bool) -> Cards | Odds[Cards]:
+def wrapped(pools: Pool | Odds[Pool], of_lists: bool) -> Cards | Odds[Cards]:
     """Does the same as `as_cards`, but also accepts the odds of several pools."""
     if isinstance(pools, Odds):
         return pools.then(lambda pool: as_cards(pool, of_lists))
@@ -58,13 +57,13 @@ def as_pool(value: Value | Pool) -> Pool:
     raise EvaluationError(f"this needs dice or a list, but got {described(value)}", hint=hint)
 
 
-def keeping_the_mark(
+def rewrapping(
     pool: LazyPool, change: Callable[[LazyPool], Pool | Odds[Pool]]
 ) -> Pool | Bag | Odds[Pool | Bag]:
-    """Returns `change(pool)`. Cards lose their mark for that call, and get it back afterwards."""
+    """Returns `change(pool)`. Cards are unwrapped for that call, and wrapped again afterwards."""
     if type(pool) is not LazyCards:
         return change(pool)
-    return marked(change(pool.pool), pool.of_lists)
+    return wrapped(change(pool.pool), pool.of_lists)
 
 
 def landed(
@@ -73,7 +72,7 @@ def landed(
     """Returns the odds of each hand of the pool. `land` finds them, except for a plain draw."""
     if type(pool) is LazyCards and type(draw := pool.pool) is Batch and draw.drawn:
         return Bag(draw.die.odds.weights, pool.of_lists).draws(draw.count)
-    return keeping_the_mark(pool, land)
+    return rewrapping(pool, land)
 
 
 def has_lists(value: Value | Pool) -> bool:
@@ -159,7 +158,12 @@ def _as_a_bag(value: Value | Hand) -> Bag:
 
 
 def without(pool: Pool | Bag, removed: Pool | Bag) -> Pool | Bag:
-    """Returns `without(pool, removed)`. That is cards if either is cards, unless it has dice."""
+    """Returns the pool without the removed faces.
+
+    The result is cards if `pool` is, or if `removed` is and `pool` has no dice.
+    """
+    if type(removed) is Hand and are_cards(pool) and pool.of_lists:
+        _refuse_the_items_of_a_card(as_pool(pool), removed)
     if Bag in (type(pool), type(removed)) and not isinstance(removed, LazyPool):
         if not isinstance(pool, LazyPool) and not (bag := _as_a_bag(pool)).tracked:
             return bag.without(_as_a_bag(removed))
@@ -167,3 +171,11 @@ def without(pool: Pool | Bag, removed: Pool | Bag) -> Pool | Bag:
     if are_cards(pool) or (are_cards(removed) and not _has_dice(as_pool(pool))):
         return as_cards(left, has_lists(pool))
     return left
+
+
+def _refuse_the_items_of_a_card(pile: Pool, removed: Hand) -> None:
+    """Refuses `without(pile, [2, "hearts"])`, which would look for the cards 2 and "hearts"."""
+    if kinds_of(pile) == {tuple} and removed.faces and not has_lists(removed):
+        message = "these cards are lists, but nothing that is to be taken out is a list"
+        hint = "To take out one such card, put it in a list of its own: `without(pile, [card])`."
+        raise EvaluationError(message, hint=hint)

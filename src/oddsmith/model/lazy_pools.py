@@ -230,9 +230,9 @@ class Conditioned(LazyPool):
 
 @final
 class LazyCards(LazyPool):
-    """Marks a lazy pool as a hand of cards, which a list would hold whole and not add up.
+    """Wraps a lazy pool that is a hand of cards, which a list would hold whole and not add up.
 
-    The mark is only ever the outermost layer, and `cards.py` takes it off before any solver sees
+    The wrapper is only ever the outermost layer, and `cards.py` takes it off before any solver sees
     the pool. `of_lists` is as for a `Bag`.
     """
 

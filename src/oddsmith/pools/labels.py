@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 from oddsmith.maths.tail import Tail
-from oddsmith.model.cards import keeping_the_mark
+from oddsmith.model.cards import rewrapping
 from oddsmith.model.lazy_pools import (
     Answers,
     Batch,
@@ -50,7 +50,7 @@ class Labeller:
         if isinstance(value, Tail):
             return cast("T", value.named())
         if isinstance(value, LazyPool):
-            return cast("T", keeping_the_mark(value, lambda pool: self._labelled(pool, {})))
+            return cast("T", rewrapping(value, lambda pool: self._labelled(pool, {})))
         return value
 
     def _new(self, batch: Batch, era: int, after: Rolled | None = None) -> Rolled:

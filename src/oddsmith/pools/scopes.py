@@ -22,7 +22,7 @@ from oddsmith.maths.odds import Mixer, Odds, as_odds, product_of, simplest
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Tail
 from oddsmith.model.bags import Bag
-from oddsmith.model.cards import keeping_the_mark, landed
+from oddsmith.model.cards import landed, rewrapping
 from oddsmith.model.hand import Hand
 from oddsmith.model.lazy_pools import (
     Answers,
@@ -210,7 +210,7 @@ class Scopes:
         def compute() -> Pool | Bag | Odds[Pool | Bag]:
             if have_few_hands(leaves_of(value), MAX_HANDS_FOR_A_NAME):
                 return landed(value, lambda pool: in_cases(pool, self.hands))
-            return keeping_the_mark(value, known_sizes)
+            return rewrapping(value, known_sizes)
 
         return cast("T | Odds[T]", self.cache.get_or_compute(("opened", value), compute))
 
@@ -229,7 +229,7 @@ class Scopes:
         """
         if not isinstance(value, LazyPool) or value.level != scope.level:
             return value
-        return cast("T", keeping_the_mark(value, partial(self._released_pool, scope)))
+        return cast("T", rewrapping(value, partial(self._released_pool, scope)))
 
     def _released_pool(self, scope: Scope, value: LazyPool) -> Pool:
         own = frozenset([dice for dice in value.rolled if dice.level == scope.level])

@@ -4,10 +4,10 @@ The front end allows for cards in every list, and for a pool in every field; `co
 how. The other rewrites and the graph do much better with plain totals and sums. So this pass runs
 before them, and keeps cards only where something can tell them from their total:
 
-    before    LIST(STORE(draw(2, pack)), ADD_OR_SHUFFLE(1, 2))
-    after     LIST(SETTLE(draw(2, pack)), 1 + 2)
+    before    SETTLE_INSIDE(LIST(STORE(draw(2, pack)), ADD_OR_SHUFFLE(d6, 2)))
+    after     LIST(SETTLE(draw(2, pack)), d6 + 2)
 
-If the program went on to ask for `max` of that first item, the `STORE` would stay.
+If the program asked for `max` of that first item, the `STORE` would stay.
 """
 
 from __future__ import annotations
@@ -57,12 +57,12 @@ from oddsmith.rewrites.engine import Rewriter
 
 _LONGEST_CHAIN = 8
 """A longer sum of cards stays one operation, since a deep tree could overflow the stack."""
-_GENEROUS = frozenset(
+_PRECAUTIONS = frozenset(
     {
         ops.FIELD_POOL,
         cards.ADD_OR_SHUFFLE,
         cards.DRAW,
-        cards.IN_ORDER,
+        cards.SETTLE_FOR_INDEX,
         cards.ITEMS_WITH_CARDS,
         cards.LENGTH_WITH_CARDS,
         cards.RETRIEVED,
@@ -75,7 +75,7 @@ _GENEROUS = frozenset(
 
 def allows_for_cards(root: Node) -> bool:
     """Whether the program has any operation for `simplify_cards` to look at."""
-    return any(isinstance(node, Apply) and node.operation in _GENEROUS for node in walk(root))
+    return any(isinstance(node, Apply) and node.operation in _PRECAUTIONS for node in walk(root))
 
 
 def simplify_cards(flow: ValueFlow, replacements: Mapping[Node, Operand]) -> Node:
@@ -142,18 +142,20 @@ class _Simplifier:
             return is_known and Truth not in map(type, values) and _can_be_added(values)
         return _can_be_added(values)
 
-    def _has_cards(self, sites: Iterable[Site]) -> bool:
+    def _any_stay_cards(self, sites: Iterable[Site]) -> bool:
         """Whether any of the sites is cards, and still will be once this pass is done."""
         return any(
             site in self._needed or not (site.maker and operands(site.maker, cards.STORE))
             for site in sites_in(sites, CARD_KINDS)
         )
 
-    def _is_cards(self, node: Node) -> bool:
-        return self._has_cards(sites_in(self._flow.of(node), CARD_KINDS))
+    def _may_be_cards(self, node: Node) -> bool:
+        return self._any_stay_cards(sites_in(self._flow.of(node), CARD_KINDS))
 
-    def _holds_cards(self, node: Node) -> bool:
-        return self._has_cards([pool for _, pool in self._flow.nested_pools(self._flow.of(node))])
+    def _may_contain_cards(self, node: Node) -> bool:
+        return self._any_stay_cards(
+            [pool for _, pool in self._flow.nested_pools(self._flow.of(node))]
+        )
 
     def simplified(self, original: Node, node: Apply) -> Node:
         """Returns the node to use for an operation whose parts have been simplified."""
@@ -163,15 +165,17 @@ class _Simplifier:
                 return node.parts[0]
             case cards.STORE if original not in self._makers:
                 return settled(node.parts[0])
-            case cards.IN_ORDER if not self._may_be_several_texts(first):
+            case cards.SETTLE_FOR_INDEX if not self._may_be_several_texts(first):
                 return settled(node.parts[0])
-            case cards.RETRIEVED if not self._is_cards(first):
+            case cards.RETRIEVED if not self._may_be_cards(first):
                 return node.parts[0]
-            case cards.SETTLE_INSIDE | cards.SETTLE_ITEMS if not self._holds_cards(first):
+            case cards.SETTLE_INSIDE | cards.SETTLE_ITEMS if not self._may_contain_cards(first):
                 return node.parts[0]
-            case cards.ITEMS_WITH_CARDS if not self._holds_cards(first):
+            case cards.ITEMS_WITH_CARDS if not self._may_contain_cards(first):
                 return Apply(span, ops.ITEMS, *node.parts)
-            case cards.LENGTH_WITH_CARDS if not (self._holds_cards(first) or self._is_cards(first)):
+            case cards.LENGTH_WITH_CARDS if not (
+                self._may_contain_cards(first) or self._may_be_cards(first)
+            ):
                 return Apply(span, ops.ASK, _as_pool(node.parts[0]), Constant(span, SIZE))
             case ops.AS_POOL if is_a_pool(node.parts[0]):
                 return node.parts[0]
@@ -189,7 +193,7 @@ class _Simplifier:
 
     def _sum(self, original: Node, node: Apply) -> Node:
         signs, terms = cast("tuple[str, ...]", self._flow.known(node.parts[0])), node.parts[1:]
-        if not any(map(self._is_cards, original.parts[1:])):
+        if not any(map(self._may_be_cards, original.parts[1:])):
             return sum_of(node.span, signs, terms)
         if original in self._flow.shuffles or original in self._makers:
             if "-" in signs or len(terms) > _LONGEST_CHAIN:
@@ -200,7 +204,7 @@ class _Simplifier:
     def _draw(self, original: Node, node: Apply) -> Node:
         """Returns a `DRAW_NOW` if the hands are going to be listed anyway, or are very few.
 
-        A single card that is joined to others stays lazy, since the hands of those would multiply.
+        A single card that is added to other cards stays lazy, or the cases would multiply.
         """
         if original in self._carried:
             most = MAX_HANDS_FOR_A_CALL

@@ -32,7 +32,7 @@ from oddsmith.core.recipes import LENGTH
 from oddsmith.core.substitution import copied, operands, substituted
 from oddsmith.model.questions import FACES, SIZE
 from oddsmith.rewrites import pool_operations
-from oddsmith.rewrites.helpers import can_be_inlined, inlined
+from oddsmith.rewrites.inlining import can_be_inlined, inlined
 
 _MOST_HELPERS = 20
 """How many calls are inlined for one list. Each makes the program longer to compile."""

@@ -26,10 +26,10 @@ from oddsmith.core.ir import (
 )
 from oddsmith.core.substitution import block_of, copied, operands
 from oddsmith.limits import tick
-from oddsmith.rewrites.helpers import can_be_inlined, inlined
+from oddsmith.rewrites.inlining import can_be_inlined, inlined
 
 _MOST_DRAWS = 16
-"""A block with more draws is left alone, since no fold could follow so many hands."""
+"""A block with more draws is left alone, since so many hands cannot be followed together."""
 
 
 def gather_the_draws(node: Node) -> Node | None:
@@ -142,7 +142,7 @@ def _held(item: Node) -> Node:
     return Apply(item.span, cards.HOLD, *item.parts) if operands(item, cards.STORE) else item
 
 
-def drop_a_needless_mark(node: Node) -> Node | None:
+def drop_needless_retrieving(node: Node) -> Node | None:
     """Rewrites `RETRIEVED(x)` to `x`, once `x` is a variable that is known to hold pools."""
     parts = operands(node, cards.RETRIEVED)
     return parts[0] if parts and isinstance(parts[0], Read) and may_be_pool(parts[0]) else None

@@ -60,7 +60,7 @@ class _Fixed(NamedTuple):
 
 
 class _Term(NamedTuple):
-    """Some cards: those at a `path` within a value. One card counts as a pile of one."""
+    """A pile in a goal: the cards found at `path` inside `value`. One card is a pile of one."""
 
     value: Node | Variable | _Fixed
     calls: tuple[Call, ...] = ()
@@ -73,7 +73,7 @@ _Goal: TypeAlias = Mapping[_Term, int]
 
 
 class _Meaning(NamedTuple):
-    """Says that a term is some terms less some others, or is at most that if not `is_exact`."""
+    """Says that `term == sum(added) - sum(taken)`, or only `<=` if not `is_exact`."""
 
     added: Iterable[_Term]
     taken: Iterable[_Term] = ()
@@ -280,7 +280,7 @@ class _Prover:
     def _passes_on(self, node: Apply, path: tuple[Key, ...]) -> bool:
         """Whether the operation gives the same cards as its first operand has at this path."""
         shapes = self._flow.of(node.parts[0]) if node.parts else set()
-        if node.operation in (ops.SETTLE, cards.IN_ORDER, cards.STORE):
+        if node.operation in (ops.SETTLE, cards.SETTLE_FOR_INDEX, cards.STORE):
             adding = {Kind.DICE, Kind.POOL} if node.operation is cards.STORE else POOL_KINDS
             pools = sites_in(shapes, adding - {Kind.DECK})
             return all(pool.is_single and self._has_plain_faces(pool) for pool in pools)

@@ -5,7 +5,7 @@
     draw(7, library).type count "land"
 
 This never reads a name, and only asks whether a type is "land". So the Bears and the Bolts are
-replaced by Elves, and there are 8 possible hands in place of 90.
+replaced by Elves, and there are 8 possible hands in place of 96.
 
 `core/value_flow.py` finds which parts of the cards are exposed, and which tests they meet. Two
 cards are of one kind if they agree in all those parts and all those tests.
@@ -29,7 +29,6 @@ from oddsmith.model.bags import Bag
 from oddsmith.model.cards import as_pool
 from oddsmith.model.hand import Hand
 from oddsmith.model.records import Record
-from oddsmith.model.value_text import counted
 from oddsmith.model.values import Value, Values, canonical
 from oddsmith.rewrites.inclusion import proven_removals
 
@@ -131,7 +130,7 @@ def _whole(value: Value) -> Hashable:
 
 
 def _outline(value: Value) -> Hashable:
-    """Returns as much of a value as decides whether taking it apart is an error."""
+    """Returns what decides whether reading an item or a field of the value is an error."""
     return len(value) if isinstance(value, tuple) else (type(value) is Record, value == 0)
 
 
@@ -151,7 +150,10 @@ def _outcome_of(test: Test, flow: ValueFlow) -> _View:
 
 
 def _removal_of(removed: Operand) -> _View | None:
-    """Returns the view that tells each of some constant cards from all others, if they are such."""
+    """Returns a view that tells each removed card from all other cards.
+
+    The result is None if `removed` is not a constant pile.
+    """
     if not isinstance(removed, (Hand, Bag)):
         return None
     named = set(map(canonical, cast("Hand", as_pool(removed)).faces))
@@ -184,15 +186,16 @@ def _with_sources(value: Operand, merged: dict[Operand, Operand]) -> Operand:
 def _hint(kinds: list[Value], read: set[tuple[Key, ...]]) -> str:
     """Returns the advice for a time-out. `read` has the first key of each path that is seen."""
     records = [card for card in kinds if type(card) is Record]
-    if len(records) < 2:
-        return ""
     names = dict.fromkeys([name for card in records for name in card])
     differing = [name for name in names if len({card.get(name, 0) for card in records}) > 1]
     fields = ", ".join([f"`{name}`" for name in differing if {(), (name,)} & read])
-    hint = f"The program has to tell {counted(len(kinds), 'kind')} of card apart, by {fields}."
+    if not fields:
+        return ""
+    hint = f"The program has to tell {len(set(kinds)):,} kinds of card apart, by {fields}."
     if () in read:
         hint += (
-            " Every field counts, because it compares whole cards, picks one by its position, or"
-            " takes cards out of a pile that they may not have come from."
+            " Every field counts if it compares whole cards or has them in its result, picks a card"
+            " by its position or inside `best`, or takes cards out of a pile that they may not have"
+            " come from."
         )
     return hint + " With fewer kinds it would be faster."

@@ -26,7 +26,7 @@ Rule = Callable[[Node], Node | None]
 RULES: dict[type, list[Rule]] = {
     Apply: [
         comprehensions.drop_needless_settling,
-        deals.drop_a_needless_mark,
+        deals.drop_needless_retrieving,
         comprehensions.length_of_a_list,
         comprehensions.index_by_rank,
         comprehensions.ask_at_the_source,
