@@ -63,6 +63,40 @@ def test_cards_are_merged_just_when_nothing_can_tell_them_apart(question, kinds)
     assert agree(LIBRARY + question, 10**6)
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        'len(draw(1, deck{[tags: ["a", "b"]], [tags: ["c"]]}).tags)',
+        "let h = draw(2, deck{[t: [1]], [t: [1, 2]], [t: [1, 2, 3]]}); sum([len(c.t) for c in h])",
+        "maximize({ let c = choose(draw(1, deck{[1], [1, 2]})); len(c) })",
+        "maximize(choose([len(s) for s in subsets(draw(2, [1, 2, 3])) if len(s) == 0 or d2 == 1]))",
+        'let p = deck{[1, "H"], [2, "S"]}; [r for [r, s] in [draw(1, p), draw(1, p)]]',
+        '[x for [x, y] in [draw(2, deck{"a", "b", "c"})]]',
+        'draw(2, deck{"a", "b", "c"})[d2 - 1]',
+    ],
+)
+def test_programs_that_once_failed(source):
+    assert agree(source, 10**5)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "repeat [t, n] = [draw(1, p), 0] until t > 1 do [t + draw(1, p), n]",
+        "repeat t = draw(1, q) until t > 1 do t + draw(1, q) yield [t, 0]",
+    ],
+)
+def test_a_running_total_of_cards_has_few_states(source):
+    assert oddsmith.evaluate("let p = deck{0, 1}; let q = deck{true, false}; " + source) == {
+        (2, 0): 1
+    }
+
+
+def test_cards_in_an_outcome_are_added_up_without_listing_their_hands():
+    odds = oddsmith.evaluate("[draw(26, deck{1..13: 4}), 0]", limits=SMALL)
+    assert odds.marginal(0).mean == 26 * 7
+
+
 def test_a_time_out_names_the_fields_that_keep_cards_apart():
     source = PACK + "[[c.rank, c.suit] for c in draw(7, pack)]"
     with pytest.raises(oddsmith.LimitError) as error:
@@ -75,6 +109,7 @@ def test_a_time_out_names_the_fields_that_keep_cards_apart():
     "wording",
     [
         "matches(draw(13, pack).rank) == 4",
+        "matches(deal(pack, 13)[0].rank) == 4",
         "def ranks(h) = [c.rank for c in h]; matches(ranks(draw(13, pack))) == 4",
         "def four(xs) = matches(xs) == 4; let h = draw(13, pack); four([c.rank for c in h])",
         "def four(xs) = matches(xs) == 4; let rs = [c.rank for c in draw(13, pack)]; four(rs)",
@@ -98,6 +133,8 @@ def test_a_sorted_pool_can_be_passed_to_a_def():
         "[max(a), second(a)] == [12, 13]",
         "let a = draw(9, pack); [max(a), max(draw(9, without(pack, a)))] == [12, 13]",
         "let [a, b, rest] = deal(pack, 9, 9); [max(a), max(b)] == [12, 13]",
+        "let [a, b, rest] = deal(pack, 9, 9); [max(h) for h in [a, b]] == [12, 13]",
+        "let hands = deal(pack, 9, 9); [max(hands[0]), max(hands[1])] == [12, 13]",
     ],
 )
 def test_a_second_hand_needs_no_name(wording):
@@ -183,7 +220,7 @@ def test_a_program_may_have_its_own_deal(source, params):
         ("deal(deck{1..3}, 2, 2)", "this draws 2 from only 1 cards"),
         ("deal(deck{1..3})", "`deal` takes 2 arguments"),
         ("draw(1, deck{})", "from only 0 cards"),
-        ("without(deck{[1, 2], [3, 4]}, [1, 2])", "without(pile, [card])"),
+        (LIBRARY + 'draw(2, library) count "Bolt" as 1, "land" as 5', "one field at a time"),
         ("deal(3, 1)", "needs dice or a list"),
     ],
 )
@@ -202,6 +239,17 @@ def test_errors(source, cause):
         ('(hand + hand) count "land"', 2),
         ('hand.type count "Land" as 2, "spell" as 1', Fraction(5, 2)),
         ('"island" in hand', Fraction(1, 4)),
+        ('"Island" in sorted(hand)', Fraction(1, 4)),
+        ('"Island" in library', 1),
+        ('hand count ["Bolt", "Elf"]', 1),
+        ('len(hand keep ["Bolt", "Elf"])', 1),
+        ('hand count [type: "land"] as 2, [type: "spell"] as 1', Fraction(5, 2)),
+        ('draw(1, library) != [type: "spell", cost: 1]', Fraction(3, 4)),
+        ('draw(1, library) match "Bolt" as 4, other as 0', 1),
+        ('without(library, "Bolt").cost', 3),
+        ("draw(2, deck{[a: [1, 2], b: 1], [a: [3, 4], b: 1]}) count [a: [1, 2]]", 1),
+        ("len(without(deck{[1, 2], [3, 4]}, [1, 2]))", 1),
+        ("let h = draw(2, deck{[1, 2], [3, 4]}); maximize(len(without(h, choose(h))))", 1),
         ('draw(1, hand) == "Island"', Fraction(1, 8)),
         ('len([c for c in hand if c.type == "Land"])', 1),
         ('let p = chance("Island" in draw(1, library)); p', Fraction(1, 8)),

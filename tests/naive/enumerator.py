@@ -387,7 +387,8 @@ class Enumerator:
     def index_(self, node, scope):
         def ordered(target):
             items = container(target)
-            need(type(target) is not Hand or not isinstance(items, tuple), "no order")
+            varies = any(isinstance(part, n.Name | n.Dice) for part in node.index.walk())
+            need(varies or type(target) is not Hand or not isinstance(items, tuple), "no order")
             return items
 
         targets = self.map(self.run(node.target, scope), ordered)

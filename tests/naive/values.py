@@ -241,8 +241,6 @@ def add_or_subtract(symbol, a, b):
 
 def without(pool, others):
     rival = as_pool(others if isinstance(others, Pool | Deck | tuple) else (others,)).faces
-    if are_cards(pool) and not are_cards(others) and rival and not has_lists(tuple(rival)):
-        need({type(card) for card in as_pool(pool).faces} != {tuple}, "these cards are lists")
     left = Counter(map(plain, as_pool(pool).faces)) - Counter(map(plain, rival))
     rest = Pool.of(pick(as_pool(pool), left.elements())[0])
     gives_cards = are_cards(pool) or (are_cards(others) and not has_dice(pool))

@@ -107,6 +107,10 @@ def _field_pool(pools: Pools, value: Value | Pool, name: str) -> Result:
     return then(pools.faces(as_pool(value)), of)
 
 
+def _unpack_each(items: Values, count: int) -> Values:
+    return tuple([lists.unpacked(i.settled() if type(i) is Bag else i, count) for i in items])
+
+
 def _follow(pools: Pools, recipe: Recipe) -> Result:
     return pools.follow(recipe)
 
@@ -160,9 +164,7 @@ REVERSE = Operation("reverse", lambda value: items_of(value, "`reverse`")[::-1])
 INDEX = Operation("index", lists.item_at)
 PUT = Operation("put", lists.put)
 UNPACK = Operation("unpack", lists.unpacked)
-UNPACK_EACH = Operation(
-    "unpack each", lambda items, n: tuple([lists.unpacked(i, n) for i in items])
-)
+UNPACK_EACH = Operation("unpack each", _unpack_each)
 RECORD = Operation("record", lambda names, *values: lists.record_of(names, values))
 
 FOLLOW = Operation("follow", _follow, Gives.EITHER, Effect.ROLLS, Recipes.RELAYED, on_pools=True)

@@ -126,7 +126,7 @@ class ValueFlow(ShapeSets):
         self._options: set[Node] = set()
         """The lists that are only chosen from, so that it does not matter how often an item is in
         them."""
-        self._draws = any(operands(node, cards.DRAW) for node in walk(root))
+        self._has_cards = any(operands(node, cards.DRAW, cards.DECK) for node in walk(root))
         for variable in reads(root):
             self.add(variable, self.unknown())
         self._reach(root)
@@ -151,7 +151,9 @@ class ValueFlow(ShapeSets):
                 self.nodes[node] = None
                 order.append(node)
                 waiting += () if self._is_evaluated(node) else node.parts
-                passes_on = isinstance(node, Each) or operands(node, *_ITEMS, cards.SETTLE_ITEMS)
+                # A comprehension that rolls gives an item another chance for each copy of it.
+                is_certain = isinstance(node, Each) and not is_random(node)
+                passes_on = is_certain or operands(node, *_ITEMS, cards.SETTLE_ITEMS)
                 if operands(node, choices.CHOOSE) or (passes_on and node in self._options):
                     self._options.add(node.parts[0])
         self.queue(reversed(order))
@@ -159,7 +161,7 @@ class ValueFlow(ShapeSets):
     def _is_evaluated(self, node: Node) -> bool:
         """Evaluates the node if it builds a constant list or deck that might be drawn from."""
         builds = operands(node, ops.LIST, ops.JOIN_LISTS, cards.DECK)
-        if self._draws and (builds or isinstance(node, (Each, Call))):
+        if self._has_cards and (builds or isinstance(node, (Each, Call))):
             if isinstance(value := self.known(node), (tuple, Bag)) and not stat_block_in(value):
                 self.constants[node] = value
         return node in self.constants
@@ -303,7 +305,7 @@ class ValueFlow(ShapeSets):
         return self._like(shapes[0], self._test_each_face(node, 0, shapes))
 
     def _contains(self, node: Apply, *shapes: Shapes) -> Shapes:
-        if is_closed(node.parts[1]):
+        if is_closed(node.parts[1]) and not is_closed(node.parts[0]):
             self._open(shapes[1])
             return self._any_operation(node, *shapes)
         self._test_each_face(node, 1, shapes)
@@ -440,7 +442,11 @@ class ValueFlow(ShapeSets):
         pools = set(sites_in(value, POOL_KINDS))
         return value - pools | ({self.listed(self._open(pools), pools)} if pools else set())
 
+    def _unpack_each(self, node: Apply, listed: Shapes, _: Shapes) -> Shapes:
+        return {self.listed(self.settled(self.items(listed)), listed)}
+
     def _length(self, node: Apply, value: Shapes) -> Shapes:
+        self.exposed.update([shape for shape in value if type(shape) is Part])
         self.opened.update(sites_in(value, POOL_KINDS))
         return NUMBER
 
@@ -478,7 +484,7 @@ KEEPING_CARDS = cards.AS_A_DECK, cards.POOL_OR_CARDS, cards.TO_REMOVE
 _ITEMS = ops.ITEMS, cards.ITEMS_WITH_CARDS
 _TRUTHS = {*ops.COMPARISONS.values(), ops.CONTAINS, ops.WITHIN, ops.TRUTH, ops.NOT}
 _TESTS = {*_TRUTHS, *ops.ARITHMETIC.values(), clauses.RULE_FOR}
-_UNCHANGING = ops.AS_IT_IS, ops.UNPACK, ops.UNPACK_EACH, cards.RETRIEVED, *PRESENT.values()
+_UNCHANGING = ops.AS_IT_IS, ops.UNPACK, cards.RETRIEVED, *PRESENT.values()
 _RULES: dict[Operation, Callable[..., Shapes]] = {
     **dict.fromkeys(_UNCHANGING, ValueFlow._first),
     **dict.fromkeys([ops.SETTLE, cards.SETTLE_FOR_INDEX], ValueFlow._settle),
@@ -506,6 +512,7 @@ _RULES: dict[Operation, Callable[..., Shapes]] = {
     ops.LIST: ValueFlow._new_list,
     ops.PUT: ValueFlow._changed,
     ops.RANGE: ValueFlow._range,
+    ops.UNPACK_EACH: ValueFlow._unpack_each,
     recipes.APPLIED: ValueFlow._applied,
     recipes.HAS_RECIPE: lambda *_: TRUTH,
     recipes.RECIPE_AT: ValueFlow._recipe_at,

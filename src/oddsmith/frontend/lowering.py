@@ -29,6 +29,7 @@ from oddsmith.core.ir import (
     Constant,
     Defer,
     Each,
+    Effect,
     Loop,
     Marker,
     Node,
@@ -36,7 +37,9 @@ from oddsmith.core.ir import (
     Operands,
     Pattern,
     Read,
+    Sum,
     Variable,
+    walk,
 )
 from oddsmith.core.recipes import LENGTH, STAT_BLOCK, wrong_number
 from oddsmith.core.substitution import operands, settled, sum_of
@@ -220,11 +223,12 @@ class Lowering:
         return Apply(node.span, operation, self.lower(node))
 
     def _index(self, node: n.Index) -> Node:
-        span, target = node.span, self.lower(node.target)
-        if self._has_cards and may_be_pool(target):
+        span, target, index = node.span, self.lower(node.target), self.value(node.index)
+        # An index that varies may well go through all the cards, or pick one at random.
+        if self._has_cards and may_be_pool(target) and _is_fixed(index):
             spans = Constant(span, span), Constant(span, node.target.span)
             target = Apply(target.span, cards.SETTLE_FOR_INDEX, target, *spans)
-        return self._retrieved(Apply(span, ops.INDEX, settled(target), self.value(node.index)))
+        return self._retrieved(Apply(span, ops.INDEX, settled(target), index))
 
     def pool(self, node: n.Node) -> Node:
         """Returns the IR of the node as a pool."""
@@ -478,6 +482,15 @@ def _may_be_in_a_run(statement: n.Node) -> bool:
     if isinstance(statement, n.Def):
         return not isinstance(statement.name, n.RecipeName)
     return isinstance(statement, n.Alias)
+
+
+def _is_fixed(root: Node) -> bool:
+    """Whether the IR is sure to read, call and roll nothing. It need not have its facts yet."""
+    return all(
+        isinstance(node, (Constant, Sum))
+        or (type(node) is Apply and node.operation.effect is Effect.NONE)
+        for node in walk(root, into_procedures=False)
+    )
 
 
 def _logic(span: Span, operator: str, operands: Sequence[Node]) -> Node:

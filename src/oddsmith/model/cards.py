@@ -162,8 +162,6 @@ def without(pool: Pool | Bag, removed: Pool | Bag) -> Pool | Bag:
 
     The result is cards if `pool` is, or if `removed` is and `pool` has no dice.
     """
-    if type(removed) is Hand and are_cards(pool) and pool.of_lists:
-        _refuse_the_items_of_a_card(as_pool(pool), removed)
     if Bag in (type(pool), type(removed)) and not isinstance(removed, LazyPool):
         if not isinstance(pool, LazyPool) and not (bag := _as_a_bag(pool)).tracked:
             return bag.without(_as_a_bag(removed))
@@ -171,11 +169,3 @@ def without(pool: Pool | Bag, removed: Pool | Bag) -> Pool | Bag:
     if are_cards(pool) or (are_cards(removed) and not _has_dice(as_pool(pool))):
         return as_cards(left, has_lists(pool))
     return left
-
-
-def _refuse_the_items_of_a_card(pile: Pool, removed: Hand) -> None:
-    """Refuses `without(pile, [2, "hearts"])`, which would look for the cards 2 and "hearts"."""
-    if kinds_of(pile) == {tuple} and removed.faces and not has_lists(removed):
-        message = "these cards are lists, but nothing that is to be taken out is a list"
-        hint = "To take out one such card, put it in a list of its own: `without(pile, [card])`."
-        raise EvaluationError(message, hint=hint)

@@ -21,6 +21,7 @@ from oddsmith.core import operations as ops
 from oddsmith.core.analysis import is_a_pool, may_be_pool, summarise
 from oddsmith.core.ir import (
     Apply,
+    Block,
     Call,
     Constant,
     Defer,
@@ -41,6 +42,7 @@ from oddsmith.core.shapes import (
     Kind,
     Part,
     Shape,
+    Shapes,
     Site,
     may_be_a_list,
     sites_in,
@@ -106,10 +108,11 @@ class _Simplifier:
     """Knows which pools are *needed*, which means that their total would not do."""
 
     def __init__(self, flow: ValueFlow) -> None:
-        self._flow, result = flow, flow.of(flow.root)
+        self._flow, result = flow, _unsettled_result(flow)
         pools = sites_in(flow.sites.values(), POOL_KINDS)
         needed = [*flow.opened, *sites_in(result, POOL_KINDS)]
         needed += [pool for _, pool in flow.nested_pools(result)]
+        self._opened = {pool.maker for pool in self._with_their_sources(needed)}
         needed += [pool for pool in pools if _is_a_sum_or_stored(pool) and not self._adds_up(pool)]
         self._needed = self._with_their_sources(needed)
         self._makers = {pool.maker for pool in self._needed}
@@ -134,9 +137,9 @@ class _Simplifier:
     def _adds_up(self, pool: Site) -> bool:
         """Whether it is safe to add up the pool early, and to add other totals to that."""
         faces = self._flow.inside(pool)
-        if pool.kind is Kind.DECK or Atom.TEXT in faces:
+        if pool.kind is Kind.DECK:
             return False
-        values = [value for face in faces if type(face) is Part for value in face.values]
+        values = self._known_faces(faces)
         if pool.kind is Kind.HAND:
             is_known = all(face is Atom.NUMBER or type(face) is Part for face in faces)
             return is_known and Truth not in map(type, values) and _can_be_added(values)
@@ -195,11 +198,21 @@ class _Simplifier:
         signs, terms = cast("tuple[str, ...]", self._flow.known(node.parts[0])), node.parts[1:]
         if not any(map(self._may_be_cards, original.parts[1:])):
             return sum_of(node.span, signs, terms)
-        if original in self._flow.shuffles or original in self._makers:
-            if "-" in signs or len(terms) > _LONGEST_CHAIN:
-                return node
-            return reduce(partial(Apply, node.span, cards.PLUS), terms)
-        return Sum(node.span, signs, map(settled, terms))
+        if original not in self._flow.shuffles and original not in self._makers:
+            return Sum(node.span, signs, map(settled, terms))
+        is_simple = "-" not in signs and len(terms) <= _LONGEST_CHAIN
+        total = reduce(partial(Apply, node.span, cards.PLUS), terms) if is_simple else node
+        if original in self._flow.shuffles or original in self._opened:
+            return total
+        # Nothing looks at these cards, but only the run can tell whether they add up. Unless they
+        # do so then, a running total in a loop would have a state for every hand.
+        has_text = not _can_be_added(self._known_faces(self._flow.faces(self._flow.of(original))))
+        return total if has_text else Apply(node.span, ops.TOTAL_EARLY, total)
+
+    def _known_faces(self, faces: Shapes) -> list[Value]:
+        """Returns the values of the faces that come from constants, with "" for any other text."""
+        values = [value for face in faces if type(face) is Part for value in face.values]
+        return [*values, *[""] * (Atom.TEXT in faces)]
 
     def _draw(self, original: Node, node: Apply) -> Node:
         """Returns a `DRAW_NOW` if the hands are going to be listed anyway, or are very few.
@@ -231,6 +244,17 @@ class _Simplifier:
         field = Apply(span, ops.FIELD, Read(span, card), name)
         parts = Apply(span, ops.ITEMS, target), Constant(span, TRUE), field
         return _as_pool(Each(span, Pattern((card,)), parts))
+
+
+def _unsettled_result(flow: ValueFlow) -> Shapes:
+    """Returns the shapes of the program's result, or none if that is settled through and through.
+
+    The analysis does not take the cards out of a list's shape when it is settled.
+    """
+    result = flow.root
+    while isinstance(result, Block) or operands(result, ops.AS_IT_IS):
+        result = result.parts[-1]
+    return set() if operands(result, cards.SETTLE_INSIDE) else flow.of(flow.root)
 
 
 def _carried_variables(flow: ValueFlow) -> Iterator[Variable]:
