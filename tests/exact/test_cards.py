@@ -276,6 +276,19 @@ def test_any_other_test_that_never_passes_counts_nothing(source):
     assert oddsmith.evaluate(source).mean == 0
 
 
+def test_asking_for_a_strategy_does_not_stop_the_merging_if_nothing_is_chosen():
+    script = oddsmith.loads(LIBRARY + "draw(2, library).cost")
+    assert "merging like cards" in script.run(strategy=True, explain=True).explanation()
+
+
+def test_a_running_sum_has_only_the_choices_of_the_games_in_it():
+    source = "def f(n) = if n == 0 then 0 else best(choose([0, n]) * d2) + f(n - 1); mean(f(2))"
+    report = oddsmith.loads(source).run(strategy=True)
+    (choice,) = report.strategy()
+    assert report.tables[0].rows[0].distribution == {Fraction(9, 2): 1}
+    assert {decision.option for decision in choice.decisions} == {1, 2}
+
+
 def test_a_story_shows_the_true_cards():
     script = oddsmith.loads(LIBRARY + "len(draw(8, library))")
     assert Counter(die.face.name for die in script.roll(seed=1).dice) == {

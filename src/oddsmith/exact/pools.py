@@ -150,8 +150,9 @@ class ExactPools:
     def _is_a_sum_of_rewards(self, recipe: Recipe) -> bool:
         """Whether a graph can find the mean by adding up means, and so needs no distributions."""
         body = recipe.procedure.body
-        is_usable = recipe.is_plain and self.passes() and not what_is_shown()
-        return bool(is_usable) and not facts(body).chooses and ends_in_a_running_sum(body)
+        if not recipe.is_plain or not self.passes() or facts(body).chooses:
+            return False
+        return ends_in_a_running_sum(body)
 
     def best(self, game: Recipe) -> Result:
         solved = self.game(game, 1, is_played=True)
@@ -177,7 +178,7 @@ class ExactPools:
         with collecting_rarely():
             board = board_of(recipe, options, self)
             with suggesting_symmetry(lambda: board.graph.holds_lists):
-                return Game(board, recipe.procedure.body.span, aim)
+                return Game(board, recipe.procedure.body.span, aim, is_kept=not options.is_a_mean)
 
     def passes(self) -> Pass:
         return PASSES.get() if REWRITING.get() else Pass(0)

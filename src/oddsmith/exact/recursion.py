@@ -1,10 +1,10 @@
 """Evaluates a recursive `def` that rolls dice, and whose calls may therefore never end.
 
 Normally each call is simply made, and its result is cached. If that goes too deep, a `def` that
-makes only tail calls is solved as a loop. (Its very first call goes straight to the loop, unless
-lazy pools are involved.) Any other `def`, such as `def f = if d6 == 6 then f + f else 1`, is given
-*fuel*, which limits the depth of its calls. The fuel is raised until little enough probability runs
-out of it.
+makes only tail calls is solved as a loop. (Its very first call, and any that draws cards, goes
+straight to the loop, unless lazy pools are involved.) Any other `def`, such as
+`def f = if d6 == 6 then f + f else 1`, is given *fuel*, which limits the depth of its calls. The
+fuel is raised until little enough probability runs out of it.
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ from oddsmith.exact.pools import ExactPools
 from oddsmith.exact.recursion_plans import TO_THE_END, Fuel, Instead, Rounding, with_plan
 from oddsmith.exact.recursive_means import with_exact_mean
 from oddsmith.exact.refinement import still_unresolved
+from oddsmith.graph.operands import draws_known_hands
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds, as_odds, simplest
 from oddsmith.maths.precision import Undecided, precision, precision_key
@@ -54,6 +55,7 @@ class Recursion:
         self._call = compiler.remembering(procedure, self._one_call)
         self._tail_calls = TailCalls(procedure, pools) if is_tail_recursive(procedure) else None
         self._has_been_called = False
+        self._draws = draws_known_hands(procedure.body)
         self._roundings: dict[Hashable, Rounding] = {}
 
     def invoke(self, values: Operands) -> Result:
@@ -113,9 +115,10 @@ class Recursion:
 
         # A graph enumerates the hands of its pools, and is solved again for each call. Plain
         # recursion keeps pools lazy and caches every inner call, so it is usually tried first.
-        graph, is_the_first = self._tail_calls, not self._has_been_called
+        # But where cards are drawn, the graph's tables save more than solving it again costs.
+        graph, prefers_the_graph = self._tail_calls, not self._has_been_called or self._draws
         self._has_been_called = True
-        if not (graph and is_the_first and first.is_plain and not graph.lands_dice(first)):
+        if not (graph and prefers_the_graph and first.is_plain and not graph.lands_dice(first)):
             with suppress(TooDeep):
                 return planned(first, TO_THE_END)
         if graph:

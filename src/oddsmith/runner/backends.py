@@ -11,7 +11,7 @@ from functools import cache, partial
 from random import Random
 from typing import NamedTuple, TypeVar
 
-from oddsmith.core.analysis import is_random
+from oddsmith.core.analysis import facts, is_random
 from oddsmith.core.choices import BEST
 from oddsmith.core.ir import Apply, DefiniteCode, Frame, Node, Operand, walk
 from oddsmith.core.operations import AS_IT_IS
@@ -70,7 +70,8 @@ def _with_a_fallback(
     @cache
     def quick() -> Callable[[Frame], T]:
         nonlocal kinds
-        if (found := flow()) and not shows_cards and not positions_are_shown():
+        shows_choices = positions_are_shown() and any(facts(node).chooses for node in walk(root))
+        if (found := flow()) and not shows_cards and not shows_choices:
             kinds = merge_cards(found)
         return compiled(total_early(simplified(kinds.replacements)), for_odds)
 

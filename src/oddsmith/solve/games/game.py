@@ -84,8 +84,8 @@ class Game:
     return to a secret choice.
     """
 
-    def __init__(self, board: Board, span: Span, aim: int) -> None:
-        """Solves the game, and adds it to the list of the enclosing `keeping_games`, if any."""
+    def __init__(self, board: Board, span: Span, aim: int, *, is_kept: bool = True) -> None:
+        """Solves the game. If it `is_kept`, it is added to the list of any `keeping_games`."""
         self.board, self.span, self.aim = board, span, aim
         rows, mean_of = board.chain.rows, cache(_mean_of)
         arena = Arena(
@@ -105,7 +105,7 @@ class Game:
             raise EvaluationError(message, where.span, "Give the game a `limit`.") from None
         self.weight = 1.0
         """How often the game is played in one roll of its output, if that has several games."""
-        if collector := _COLLECTOR.get():
+        if is_kept and (collector := _COLLECTOR.get()):
             collector.games.append(self)
 
     @property
