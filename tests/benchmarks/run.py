@@ -19,7 +19,7 @@ WORST_RATIO, MOST_PUZZLES_MISSED = 10, 4
 RUNS, PATIENCE_SECONDS, LONGEST_SECONDS = 5, 3, 120
 MOST_START_UP_RATIO, MOST_SECONDS_TO_STOP, MOST_MEGABYTES_TO_STOP = 5, 2, 300
 LEAST_SPEED_UP = 1.6
-MEAN_RATIOS = {"models": 1.3, "parties": 2, "cards": 2}
+MEAN_RATIOS = {"models": 1.1, "parties": 2, "cards": 2}
 CAPPED = Path(__file__).parents[1] / "safety" / "capped.py"
 
 
@@ -136,7 +136,10 @@ def beside_scripts(suite, chosen):
         line(label(workload), *figures, f"{ratio:.1f}x")
     near, typical = sum(ratio <= 3 for ratio in ratios), geometric_mean(ratios)
     print(f"\n{near} of {len(ratios)} within 3x; the geometric mean is {typical:.2f}x.")
-    return suite == "more" or (fits and typical <= MEAN_RATIOS[suite] and near >= 0.8 * len(ratios))
+    share = 0.9 if suite == "models" else 0.8
+    return suite == "more" or (
+        fits and typical <= MEAN_RATIOS[suite] and near >= share * len(ratios)
+    )
 
 
 def process_seconds(*command):
