@@ -137,7 +137,7 @@ WORDINGS = {
         "let [a, b, rest] = deal(pack, FEW, 1); [score(a), bonus(b), score(rest)]",
         "let [a, b, c, rest] = deal(pack, 1, 1, 1); [score(a), score(b) > bonus(c)]",
         "[score(hand) for hand in deal(pack, 1, FEW)]",
-        "let hands = deal(pack, 1, FEW); [score(hands[1]), bonus(hands[0])]",
+        "let hands = deal(pack, 2, FEW); [score(hands[1]), bonus(hands[0])]",
         "let hands = deal(pack, 2); sum([0 + (SCORE) for h in hands]) - score(hands[0])",
         "let [a, b, rest] = deal(pack, 1, 2); max([SCORE for h in [a, b]])",
         "maximize(choose([len(s) for s in subsets(draw(2, pack)) if len(s) == 0 or d2 == 1]))",

@@ -110,6 +110,7 @@ def test_a_time_out_names_the_fields_that_keep_cards_apart():
     [
         "matches(draw(13, pack).rank) == 4",
         "matches(deal(pack, 13)[0].rank) == 4",
+        "let hands = deal(pack, 13); matches(hands[0].rank) == 4 and len(hands[0]) > 0",
         "def ranks(h) = [c.rank for c in h]; matches(ranks(draw(13, pack))) == 4",
         "def four(xs) = matches(xs) == 4; let h = draw(13, pack); four([c.rank for c in h])",
         "def four(xs) = matches(xs) == 4; let rs = [c.rank for c in draw(13, pack)]; four(rs)",

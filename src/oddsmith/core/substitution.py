@@ -41,6 +41,11 @@ def block_of(like: Node, lets: list[tuple[Pattern, Node]], result: Node) -> Node
     return Block(like.span, lets, result) if lets else result
 
 
+def lets_of(node: Node) -> list[tuple[Pattern, Node]]:
+    """Returns the `let`s of a block, and none for any other node."""
+    return node.lets if isinstance(node, Block) else []
+
+
 def substituted(node: Node, replacement: Callable[[Node], Node | None]) -> Node:
     """Returns the tree with each outermost node replaced for which `replacement` returns a node.
 

@@ -7,7 +7,8 @@ Read `rules.py` first. It lists the rules and their order, and `engine.py` appli
 - `totals.py`, `lumps.py` and `peels.py` follow dice through the whole program, and forget
   whatever nothing can observe about them.
 - `cards.py` and `kinds.py` do that for cards, and run first. `inclusion.py` has a proof that
-  `kinds.py` needs. `deals.py` has the small rules for draws, and `inlining.py` inlines a `def`.
+  `kinds.py` needs. `deals.py` and `hand_lists.py` have the small rules that keep hands lazy,
+  and `inlining.py` inlines a `def`.
 - `choices.py` is not an optimisation. It turns some forms into recursion for `graph/lowering.py`.
 
 The examples are written in the dice language, with operations that it lacks in capitals. Run a

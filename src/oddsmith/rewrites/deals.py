@@ -9,17 +9,12 @@ list every first hand, and deal the second from each deck that could be left.
 
 from __future__ import annotations
 
-from functools import partial
-from typing import cast
-
 from oddsmith.core import cards
 from oddsmith.core import operations as ops
-from oddsmith.core.analysis import is_random, may_be_pool, reads
+from oddsmith.core.analysis import is_random, reads
 from oddsmith.core.ir import (
-    Apply,
     Block,
     Branch,
-    Constant,
     Each,
     Loop,
     Node,
@@ -27,8 +22,7 @@ from oddsmith.core.ir import (
     Read,
     Variable,
 )
-from oddsmith.core.substitution import block_of, copied, operands, substituted
-from oddsmith.core.value_flow import key_of
+from oddsmith.core.substitution import block_of, lets_of, operands
 from oddsmith.limits import tick
 from oddsmith.rewrites.inlining import can_be_inlined, inlined
 
@@ -38,17 +32,18 @@ _MOST_DRAWS = 16
 
 def gather_the_draws(node: Node) -> Node | None:
     """Moves the draws in a block's inner blocks, calls and operands into `let`s of its own."""
-    unpacked = [value for pattern, value in _lets_of(node) if pattern.unpacks]
+    # Even one draw is worth moving if its hand goes into a list, for `hand_lists.py` to remove.
+    lists = [value for pattern, value in lets_of(node) if pattern.unpacks or _ends_in_a_list(value)]
     draws = _certain_draws(node, {})
-    if draws > _MOST_DRAWS or (draws < 2 and not any(_certain_draws(v, {}) for v in unpacked)):
+    if draws > _MOST_DRAWS or (draws < 2 and not any(_certain_draws(v, {}) for v in lists)):
         return None
     gatherer = _Gatherer()
     result = gatherer.within(node, is_outermost=True)
     return block_of(node, gatherer.lets, result) if gatherer.has_changed else None
 
 
-def _lets_of(node: Node) -> list[tuple[Pattern, Node]]:
-    return node.lets if isinstance(node, Block) else []
+def _ends_in_a_list(node: Node) -> bool:
+    return isinstance(node, Block) and bool(operands(node.parts[-1], ops.LIST))
 
 
 def _certain_parts(node: Node) -> int:
@@ -101,120 +96,3 @@ class _Gatherer:
         self.lets.append((pattern, value))
         if _certain_draws(value, self._draws) or not reads(value).isdisjoint(self._dealt):
             self._dealt.update(pattern.variables)
-
-
-def unpack_in_place(node: Node) -> Node | None:
-    """Gives each item its own `let`, if a list of cards is made only to be unpacked.
-
-        before    let [hand, rest] = [STORE(h), STORE(without(pack, h))]
-        after     let hand = HOLD(h); let rest = HOLD(without(pack, h))
-
-    A list can only hold known cards, but a variable can hold a lazy hand. The rest of a deal is
-    dropped if nothing reads it.
-    """
-    for index, (pattern, value) in enumerate(_lets_of(node)):
-        match operands(value, ops.UNPACK):
-            case (Apply(operation=ops.LIST, parts=items), Constant(value=count)) if count == len(
-                items
-            ) and any(map(_is_stored_or_the_rest, items)):
-                later = frozenset[Variable]().union(*map(reads, node.parts[index + 1 :]))
-                own = [
-                    (Pattern((variable,)), _held(item))
-                    for variable, item in zip(pattern.variables, items, strict=True)
-                    if variable in later or not _is_the_rest(item)
-                ]
-                lets = _lets_of(node)
-                lets[index : index + 1] = own
-                # The variables were known never to hold a pool, so they need new ones.
-                result = copied(block_of(node, lets, node.parts[-1]))
-                for new, held in _lets_of(result)[index : index + len(own)]:
-                    new.variables[0].settled = not may_be_pool(held)
-                return result
-    return None
-
-
-def _is_the_rest(item: Node) -> bool:
-    parts = operands(item, cards.STORE, ops.SETTLE)
-    return bool(parts and operands(parts[0], cards.WITHOUT)) and not is_random(item)
-
-
-def _is_stored_or_the_rest(item: Node) -> bool:
-    return bool(operands(item, cards.STORE)) or _is_the_rest(item)
-
-
-def _held(item: Node) -> Node:
-    return Apply(item.span, cards.HOLD, *item.parts) if operands(item, cards.STORE) else item
-
-
-def drop_needless_retrieving(node: Node) -> Node | None:
-    """Rewrites `RETRIEVED(x)` to `x`, once `x` is a variable that is known to hold pools."""
-    parts = operands(node, cards.RETRIEVED)
-    return parts[0] if parts and isinstance(parts[0], Read) and may_be_pool(parts[0]) else None
-
-
-def _listed_hands(node: Node) -> tuple[Node, ...]:
-    """Returns the items if the node builds a list of cards that are already named, or else none."""
-    items = operands(node, ops.LIST)
-    are_named = all(_is_the_rest(item) or _is_a_name(item) for item in items)
-    return items if are_named and any(map(_is_stored_or_the_rest, items)) else ()
-
-
-def _is_a_name(item: Node) -> bool:
-    return isinstance((operands(item, cards.STORE, ops.SETTLE) or [item])[0], Read)
-
-
-def inline_a_list_of_hands(node: Node) -> Node | None:
-    """Builds a named list of hands anew at each use, if the next two rules can then remove it."""
-    for index, (pattern, value) in enumerate(_lets_of(node)):
-        variable, later = pattern.variables[0], node.parts[index + 1 :]
-        if pattern.unpacks or not _listed_hands(value):
-            continue
-
-        parts = [substituted(part, partial(_with_the_list, variable, value)) for part in later]
-        if not any(variable in reads(part) for part in parts):
-            lets = _lets_of(node)
-            lets[index:] = zip([own for own, _ in lets[index + 1 :]], parts, strict=False)
-            return block_of(node, lets, parts[-1])
-    return None
-
-
-def _with_the_list(variable: Variable, listed: Node, node: Node) -> Node | None:
-    """Puts the list in its variable's place, if the node indexes it or goes through it."""
-    if _has_a_fixed_index(node) or operands(node, cards.ITEMS_WITH_CARDS):
-        (target,) = operands(node.parts[0], ops.SETTLE) or node.parts[:1]
-        if isinstance(target, Read) and target.variable is variable:
-            return node.having([copied(listed), *node.parts[1:]])
-    return None
-
-
-def _has_a_fixed_index(node: Node) -> bool:
-    return bool(operands(node, ops.INDEX)) and isinstance(key_of(node.parts[1]), int)
-
-
-def pick_a_hand(node: Node) -> Node | None:
-    """Rewrites `[a, b][0]` to `a`, and so also `deal(pack, 5)[0]`, so that no hand has to land."""
-    if not _has_a_fixed_index(node):
-        return None
-    listed, index = node.parts
-    if isinstance(listed, Block) and _listed_hands(listed.parts[-1]):
-        return listed.having([*listed.parts[:-1], node.having([listed.parts[-1], index])])
-    items, place = _listed_hands(listed), cast("int", key_of(index))
-    return _held(items[place]) if place < len(items) else None
-
-
-def unroll_over_hands(node: Node) -> Node | None:
-    """Rewrites `[max(h) for h in [a, b]]` to `{ let [x, y] = [a, b]; [max(x), max(y)] }`."""
-    assert isinstance(node, Each)
-    span, (items, condition, body) = node.span, node.parts
-    keeps_all = isinstance(condition, Constant) and condition.value and not node.flattens
-    if not keeps_all or not node.ordered or not operands(items, cards.ITEMS_WITH_CARDS):
-        return None
-    if isinstance(listed := items.parts[0], Block) and _listed_hands(listed.parts[-1]):
-        inner = node.having([items.having(listed.parts[-1:]), condition, body])
-        return listed.having([*listed.parts[:-1], inner])
-    if not 0 < len(hands := _listed_hands(listed)) <= _MOST_DRAWS:
-        return None
-    names = tuple([Variable("", settled=True) for _ in hands])
-    bodies = [copied(body, {node.pattern.variables[0]: name}) for name in names]
-    unpacked = Apply(span, ops.UNPACK, listed, Constant(span, len(names)))
-    return Block(span, [(Pattern(names, True), unpacked)], Apply(span, ops.LIST, *bodies))

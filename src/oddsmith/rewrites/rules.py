@@ -14,7 +14,7 @@ from oddsmith.core.analysis import facts
 from oddsmith.core.games import may_play
 from oddsmith.core.ir import Apply, Block, Call, Each, Loop, Node
 from oddsmith.core.verifier import verified
-from oddsmith.rewrites import comprehensions, deals, lets, loops
+from oddsmith.rewrites import comprehensions, deals, hand_lists, lets, loops
 from oddsmith.rewrites.engine import Rewriter
 from oddsmith.rewrites.lumps import lump_faces
 from oddsmith.rewrites.peels import peel_pools
@@ -26,20 +26,24 @@ Rule = Callable[[Node], Node | None]
 RULES: dict[type, list[Rule]] = {
     Apply: [
         comprehensions.drop_needless_settling,
-        deals.drop_needless_retrieving,
-        deals.pick_a_hand,
+        hand_lists.drop_needless_retrieving,
+        hand_lists.pick_a_hand,
         comprehensions.length_of_a_list,
         comprehensions.index_by_rank,
         comprehensions.ask_at_the_source,
         comprehensions.list_as_a_pool,
     ],
-    Each: [deals.unroll_over_hands, comprehensions.count_each_face, comprehensions.map_the_faces],
+    Each: [
+        hand_lists.unroll_over_hands,
+        comprehensions.count_each_face,
+        comprehensions.map_the_faces,
+    ],
     Loop: [loops.start_afresh_as_given],
     Call: [loops.enter_a_loop_with_odds, deals.gather_the_draws, comprehensions.inline_a_helper],
     Block: [
         deals.gather_the_draws,
-        deals.unpack_in_place,
-        deals.inline_a_list_of_hands,
+        hand_lists.unpack_in_place,
+        hand_lists.inline_a_list_of_hands,
         comprehensions.name_the_pool,
         lets.inline_lets,
         lets.fold_lets,
