@@ -21,11 +21,14 @@ TOO_SLOW = (
     "sushi-go-maki",
 )
 """Known gaps. Each is given a few seconds, and is expected to run out of them."""
+SLOWEST = ("axis-allies-40v40", "bearing-off", "bridge-game-values", "twilight-imperium-fleets")
+"""Each of these takes about ten seconds together with its script."""
 
 
 def slow_case(case, name):
     gap = pytest.mark.xfail(name in TOO_SLOW, reason="too slow", raises=oddsmith.LimitError)
-    return pytest.param(case, id=name, marks=[pytest.mark.slow, gap])
+    speed = pytest.mark.longest if name in SLOWEST else pytest.mark.slow
+    return pytest.param(case, id=name, marks=[speed, gap])
 
 
 def limits_for(name):

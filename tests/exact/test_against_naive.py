@@ -31,7 +31,9 @@ def nested(seed, depth):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "seed", [0, *[pytest.param(seed, marks=pytest.mark.longest) for seed in (1, 2)]]
+)
 def test_a_few_programs(compare, seed):
     compare(from_the_grammar(seed), 60)
 
@@ -50,8 +52,9 @@ def test_every_pair_is_generated_with_the_inner_one_reading_the_outer():
     assert found == set(PAIRS)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(10, 12))
+@pytest.mark.parametrize(
+    "seed", [pytest.param(10, marks=pytest.mark.slow), pytest.param(11, marks=pytest.mark.longest)]
+)
 def test_more_programs(compare, seed):
     compare(from_the_grammar(seed), 400)
     compare(from_the_grammar(seed, open_ended=True), 40, open_ended=True)

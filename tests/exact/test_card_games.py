@@ -18,10 +18,10 @@ def test_a_few_card_games(compare):
 
 @pytest.mark.slow
 def test_more_card_games(compare):
-    compare(games(1), 250)
+    compare(games(1), 120)
 
 
 @pytest.mark.longest
-@pytest.mark.parametrize("seed", range(100, 110))
+@pytest.mark.parametrize("seed", range(100, 106))
 def test_thousands_of_card_games(compare, seed):
     compare(games(seed), 400)

@@ -9,7 +9,10 @@ from programs import Program
 from templates import Writer, programs
 
 
-@pytest.mark.parametrize("count", [120, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "count",
+    [50, pytest.param(120, marks=pytest.mark.slow), pytest.param(300, marks=pytest.mark.longest)],
+)
 def test_generated_programs(count):
     @settings(max_examples=count)
     @given(programs())

@@ -111,7 +111,9 @@ def test_a_roll_tells_what_each_side_picked_and_estimates_follow_the_mix():
     assert abs(estimate[0] - F(4, 9)) < 2 * estimate.margin
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(
+    "seed", [0, 1, 2, *[pytest.param(seed, marks=pytest.mark.longest) for seed in range(3, 8)]]
+)
 def test_a_roll_tells_what_was_rolled_again(seed):
     roll = oddsmith.roll("best(3d6 reroll any)", seed=seed)
     lines = str(roll).splitlines()
