@@ -187,5 +187,7 @@ SETTLE_ITEMS = replace(SETTLE_INSIDE, gives=Gives.EITHER, passes_dice_on=True)
 """A `SETTLE_INSIDE` whose operand may also be a pool, which it leaves alone."""
 
 ITEMS_WITH_CARDS, LENGTH_WITH_CARDS = replace(ITEMS), replace(LENGTH)
-"""These take a list that may hold cards. A `Bag` has no place in the order of values, so no
-rewrite may make a pool of that list."""
+"""The forms of `ITEMS` and `LENGTH` for a list that may hold cards.
+
+A `Bag` has no place in the order of values, so no rewrite may make a pool of such a list.
+"""

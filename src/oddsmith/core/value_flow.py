@@ -312,6 +312,7 @@ class ValueFlow(ShapeSets):
         return TRUTH
 
     def _ask(self, node: Apply, pool: Shapes, _: Shapes) -> Shapes:
+        """Handles a question about a pool. All but the first four questions expose its faces."""
         question, faces = self.known(node.parts[1]), self._open(pool)
         if question is questions.SIZE:
             return NUMBER

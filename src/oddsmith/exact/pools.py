@@ -130,6 +130,7 @@ class ExactPools:
         return simplest(accepted(as_odds(self.follow(recipe)), NOWHERE))
 
     def measure(self, statistic: str, recipe: Recipe, *settings: Value) -> Value:
+        """Returns an exact statistic of the recipe, or the value of its game."""
         if statistic in _AIMS:
             return self.game(recipe, _AIMS[statistic]).value
         recipe = without_plans(recipe)

@@ -41,7 +41,7 @@ UNLANDED = Operation("unlanded", lambda value: value, Gives.EITHER, Effect.ROLLS
 """Marks dice that pass through a register without their faces. Only one roll may read them."""
 
 _NEVER_FRESH = ops.TOTAL_EARLY, cards.PLUS, cards.RETRIEVED, cards.DRAW_NOW
-"""These operations only hand on the dice of their operands, or give cards that land anyway."""
+"""The operations that only hand on the dice of their operands, or give cards that land anyway."""
 
 _MOST_TERMS = 8
 """A sum with more terms is not taken apart, because each partial sum would need an instruction."""

@@ -108,6 +108,7 @@ class _Simplifier:
     """Knows which pools are *needed*, which means that their total would not do."""
 
     def __init__(self, flow: ValueFlow) -> None:
+        """Finds the needed pools, and which of them a loop carries or a sum joins."""
         self._flow, result = flow, _unsettled_result(flow)
         pools = sites_in(flow.sites.values(), POOL_KINDS)
         needed = [*flow.opened, *sites_in(result, POOL_KINDS)]

@@ -97,6 +97,7 @@ class _Prover:
     """Indexes the definitions of a program, and proves goals about it."""
 
     def __init__(self, flow: ValueFlow) -> None:
+        """Finds where each variable is bound, and who calls each procedure."""
         self._flow, self._steps = flow, 0
         self.proven = {node for node in flow.nodes if operands(node, cards.WITHOUT)}
         self._binders: dict[Variable, Node | Procedure] = {}

@@ -78,6 +78,7 @@ def _with_a_fallback(
     plain = cache(lambda: compiled(simplified({}), as_written))
 
     def run(frame: Frame) -> T:
+        """Runs the quick code, and adds any advice about cards to the error for a limit."""
         state = random.getstate() if random else None
         try:
             if REWRITING.get():
