@@ -109,6 +109,7 @@ def test_the_programs_reach_every_rewrite_and_every_instruction(monkeypatch):
     [
         "best(opponent({ let x = 2d2; (if x > 3 then d2 else 4d3) given x > 2 })"
         " count ==(choose([1, 2])))",
+        'best({ let p = (2d2 reroll any limit 1) + (2d{"a", 2} reroll any); choose([1, 2]) })',
         "sorted(unique(4d{[a: 0], 0, 1, 2}))",
         "{ let m = 4d{[a: 0], 0, 1}; [matches(m), sorted(m drop ==1), sorted(without(m, [1]))] }",
         "sorted(unique(draw(3, deck{[a: 0]: 2, 0: 2, 1})))",

@@ -246,7 +246,8 @@ def _text_total(faces: Sequence[Value]) -> Value:
     for face in faces:
         if type(face) is not str:
             hint = "Use `count` to score the faces, or `sorted` to list them."
-            raise EvaluationError(f"a text face cannot be added to {described(face)}", hint=hint)
+            # This is doubtful, because a rewrite may add up a pool that the program never settles.
+            raise DoubtfulError(f"a text face cannot be added to {described(face)}", hint=hint)
     return tuple(faces)
 
 
