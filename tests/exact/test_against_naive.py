@@ -38,10 +38,12 @@ def test_a_few_programs(compare, seed):
     compare(from_the_grammar(seed), 60)
 
 
+@pytest.mark.slow
 def test_a_few_open_ended_programs(compare):
     compare(from_the_grammar(0, open_ended=True), 20, open_ended=True)
 
 
+@pytest.mark.slow
 def test_each_pair_of_constructs(compare):
     compare(nested(0, 2), len(PAIRS))
 

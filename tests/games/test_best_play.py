@@ -25,9 +25,8 @@ def turn(t, need) =
 @pytest.mark.parametrize(
     "seed",
     [
-        0,
-        *[pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4)],
-        *[pytest.param(seed, marks=pytest.mark.longest) for seed in range(4, 8)],
+        *[pytest.param(seed, marks=pytest.mark.slow) for seed in range(3)],
+        *[pytest.param(seed, marks=pytest.mark.longest) for seed in range(3, 8)],
     ],
 )
 def test_generated_games_agree_with_their_trees(seed):

@@ -33,6 +33,7 @@ def outcome_of(text):
         return type(error)
 
 
+@pytest.mark.slow
 def test_a_few_fights(record_property):
     check(0, 8, record_property)
 
