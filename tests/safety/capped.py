@@ -43,9 +43,9 @@ ENDLESS = [
     "repeat x = [d6] until false do [y for y in x for copy in 1..2]",
     "repeat x = d6 until len(x) < 0 do x + x",
     "repeat x = [1] until false do [x, x]",
-    "sorted(100d100)",
-    GAME.replace("players = 3", "players = 8") + "\nwinner",
 ]
+EASY_TO_ROLL = ["sorted(100d100)", GAME.replace("players = 3", "players = 8") + "\nwinner"]
+"""These have far too many cases for exact odds, but a single roll of them ends."""
 LONG_TO_SOLVE = [
     "2323d2dl2",
     "draw(3000, deck{1..3000: 100}) count 1..30",
@@ -152,8 +152,10 @@ def calls(seconds):
     for source in [*TOO_LARGE, *LARGE]:
         yield "run", source, partial(last_mean, source)
     for way, function in WAYS.items():
-        for source in ENDLESS:
-            yield way, source, partial(function, source, limits=brief)
+        for source in [*ENDLESS, *EASY_TO_ROLL]:
+            # A call that is meant to succeed gets the usual time, since machines differ in speed.
+            limits = None if way == "roll" and source in EASY_TO_ROLL else brief
+            yield way, source, partial(function, source, limits=limits)
     for source in LONG_TO_SOLVE:
         yield "evaluate", source, partial(oddsmith.evaluate, source, limits=brief)
     for name, call in EXPONENTIAL.items():

@@ -40,10 +40,10 @@ def test_what_is_too_large_names_its_limit_and_its_place(fates, source):
 
 
 @pytest.mark.parametrize("way", capped.WAYS)
-@pytest.mark.parametrize("source", capped.ENDLESS, ids=ending)
+@pytest.mark.parametrize("source", capped.ENDLESS + capped.EASY_TO_ROLL, ids=ending)
 def test_what_is_endless_is_stopped(fates, source, way):
     fate = fates[way, source[-200:]]
-    if way == "roll" and source in capped.ENDLESS[-2:]:
+    if way == "roll" and source in capped.EASY_TO_ROLL:
         assert "answer" in fate
     else:
         assert fate["limit"]
