@@ -3,7 +3,7 @@
 import { make } from "./dom.ts";
 import type { Control, Place } from "./protocol.ts";
 
-const VALUES = { number: /^-?\d{1,15}(\.\d+)?$/, truth: /^(true|false)$/i };
+const VALUES = { number: /^-?\d{1,15}(\.\d+)?%?$/, truth: /^(true|false)$/i };
 
 export class Controls {
   private controls: Control[] = [];
@@ -30,8 +30,9 @@ export class Controls {
     const value = this.text.slice(from, to);
     // The text may have been edited here since its controls were found.
     input.disabled = !VALUES[kind].test(value);
+    input.parentElement?.classList.toggle("percentage", value.endsWith("%"));
     if (kind === "truth") input.checked = value.toLowerCase() === "true";
-    else if (input !== document.activeElement && input.ariaInvalid !== "true") input.value = value;
+    else if (input !== document.activeElement && input.ariaInvalid !== "true") input.value = value.replace("%", "");
   }
 
   /** Returns the labelled input for one control. */
@@ -50,7 +51,8 @@ export class Controls {
       complaint.textContent = isGood
         ? ""
         : `Needs a plain number; it is still ${this.text.slice(from, to)}.`;
-      if (isGood) this.replace({ from, to }, input.value);
+      const sign = this.text.slice(from, to).endsWith("%") ? "%" : "";
+      if (isGood) this.replace({ from, to }, input.value + sign);
     };
     input.onblur = () => {
       input.ariaInvalid = "false";

@@ -249,13 +249,18 @@ class Form:
 
 @final
 class Constant(Form):
-    """Gives a fixed operand."""
+    """Gives a fixed operand.
 
-    __slots__ = ("value",)
+    `chances` names the parts of the value that are probabilities, with "" for the whole of it. It
+    only decides whether the value is shown as a percentage.
+    """
 
-    def __init__(self, span: Span, value: Operand) -> None:
+    __slots__ = ("chances", "value")
+
+    def __init__(self, span: Span, value: Operand, chances: frozenset[str] = frozenset()) -> None:
         super().__init__(span)
         self.value = value
+        self.chances = chances
 
 
 @final

@@ -20,7 +20,7 @@ from oddsmith.source import NOWHERE, Source, Span, folded
 from oddsmith.syntax.parser import tokens_in
 from oddsmith.syntax.words import CLOSERS, CLOSING, Words
 
-_PLAIN_VALUE = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?|true|false", re.IGNORECASE)
+_PLAIN_VALUE = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?%?|true|false", re.IGNORECASE)
 _LONGEST_HELP = 100
 """The most characters of help for a name. More would crowd an editor's list of completions."""
 

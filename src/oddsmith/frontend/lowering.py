@@ -26,6 +26,7 @@ from oddsmith.core.ir import (
     Apply,
     Block,
     Branch,
+    Call,
     Constant,
     Defer,
     Each,
@@ -33,7 +34,6 @@ from oddsmith.core.ir import (
     Loop,
     Marker,
     Node,
-    Operand,
     Operands,
     Pattern,
     Read,
@@ -48,6 +48,7 @@ from oddsmith.frontend import clauses
 from oddsmith.frontend.ambiguity import Suspect
 from oddsmith.frontend.arguments import Argument, match_arguments, require_positional
 from oddsmith.frontend.names import Definition, Names, not_a_function
+from oddsmith.frontend.percentages import WHOLE, chances_of_part
 from oddsmith.frontend.procedures import Let, Procedures
 from oddsmith.frontend.ranges import RangeTests
 from oddsmith.frontend.survey import Survey
@@ -89,7 +90,7 @@ class Lowering:
         self,
         definitions: Sequence[n.Node],
         result: n.Node,
-        evaluate: Callable[[Node], Operand],
+        evaluate: Callable[[n.Let, Node], Constant],
         *,
         keeps_cards: bool = False,
     ) -> Node:
@@ -106,16 +107,28 @@ class Lowering:
             if facts(value).is_random or facts(value).reads:
                 lets.append((self._declare_let(let), value))
                 continue
-            known = value.value if isinstance(value, Constant) else evaluate(value)
-            if stat_block_in(known):  # each back end must compile the recipes in it
-                lets.append((self._declare_let(let), value))
-                continue
-            items = cast("Operands", known) if let.pattern.unpacks else (known,)
-            for name, item in zip(let.pattern.names, items, strict=True):
-                self.names.declare(name.name, Constant(name.span, item), name)
+            known = value if isinstance(value, Constant) else evaluate(let, value)
+            meanings = [self._fixed(let, index, known) for index in range(len(let.pattern.names))]
+            for name, meaning in zip(let.pattern.names, meanings, strict=True):
+                self.names.declare(name.name, meaning, name)
         root = self.container(result) if keeps_cards else self.value(result)
         self.procedures.summarise()
         return Block(result.span, lets, root) if lets else root
+
+    def _fixed(self, let: n.Let, index: int, known: Constant) -> Constant | Call:
+        """Returns the meaning of the name at this index in a `let` whose value is `known`.
+
+        A value with recipes in it cannot be a constant, because each back end must compile those.
+        It becomes a call that reads no variable, so that later `let`s can still be constants.
+        """
+        span, value, chances = let.pattern.names[index].span, known.value, known.chances
+        if let.pattern.unpacks:
+            value, chances = cast("Operands", value)[index], chances_of_part(chances, index)
+        if not stat_block_in(value):
+            return Constant(span, value, chances)
+        item = n.Index(let.value.span, let.value, n.Literal(span, index))
+        body = item if let.pattern.unpacks else let.value
+        return Call(span, self.procedures.thunk(span, partial(self.lower, body)).procedure)
 
     def unevaluated(self, definitions: Sequence[n.Node], result: n.Node) -> tuple[Node, Node]:
         """Returns the IR of the whole program and that of its result, without evaluating any."""
@@ -251,6 +264,8 @@ class Lowering:
         tick()
         span = node.span
         match node:
+            case n.Percentage():
+                return Constant(span, checked_size(node.value), WHOLE)
             case n.Literal():
                 if type(node.value) is bool:
                     return Constant(span, TRUTHS[node.value])
@@ -356,8 +371,10 @@ class Lowering:
             return self.procedures.followed(span, meaning, given)
         if arguments is not None:
             raise not_a_function(name)
-        if not isinstance(meaning, Variable):
-            return Constant(span, meaning.value)
+        if isinstance(meaning, Constant):
+            return Constant(span, meaning.value, meaning.chances)
+        if isinstance(meaning, Call):
+            return Call(span, meaning.procedure)
         return self._retrieved(Read(span, meaning)) if meaning.settled else Read(span, meaning)
 
     def _built_in(self, span: Span, function: Function, arguments: Sequence[n.Node]) -> Node:

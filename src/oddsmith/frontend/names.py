@@ -12,13 +12,14 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from oddsmith.core.builtins import FUNCTIONS, Function, built_in
-from oddsmith.core.ir import Constant, Procedure, Variable
+from oddsmith.core.ir import Call, Constant, Procedure, Variable
 from oddsmith.errors import EvaluationError
 from oddsmith.frontend.unknown_names import unknown_name
 from oddsmith.notices import Notice, notify
 from oddsmith.syntax import nodes as n
 
-Meaning: TypeAlias = "Variable | Definition | Constant"
+Meaning: TypeAlias = "Variable | Definition | Constant | Call"
+"""A `Call` stands for a top-level `let` that rolls nothing, but whose value holds recipes."""
 _Entry: TypeAlias = "tuple[Meaning, n.Name | None]"
 """A name's meaning, and the AST node that defined it, if any."""
 

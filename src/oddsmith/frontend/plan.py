@@ -20,7 +20,7 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple, TypeAlias, TypeGuard
 
-from oddsmith.core.ir import Frame, Node, Operand, Variable
+from oddsmith.core.ir import Constant, Frame, Node, Operand, Variable
 from oddsmith.core.verifier import verified
 from oddsmith.errors import EvaluationError, did_you_mean
 from oddsmith.frontend.ambiguity import refuse_ambiguous
@@ -28,6 +28,7 @@ from oddsmith.frontend.card_tests import possible_cards, refuse_near_misses
 from oddsmith.frontend.fields import fields_in, refuse_unknown_fields
 from oddsmith.frontend.lowering import Lowering
 from oddsmith.frontend.names import Names
+from oddsmith.frontend.percentages import chances_in
 from oddsmith.frontend.survey import Survey
 from oddsmith.frontend.variants import is_one_roll, report_being_hidden, report_hiding
 from oddsmith.limits import tick
@@ -35,8 +36,13 @@ from oddsmith.maths.odds import Odds
 from oddsmith.model.bags import Bag
 from oddsmith.model.records import Record
 from oddsmith.model.values import Value
+from oddsmith.solve.games.game import keeping_games
+from oddsmith.solve.games.positions import Showing
 from oddsmith.source import NOWHERE, Span, folded
 from oddsmith.syntax import nodes as n
+
+_MOST_SPARE_CONSTANTS = 1_000
+"""How many values of `let`s that differ from row to row are cached. More would cost memory."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +147,9 @@ class Plan:
                     self._replaceable.setdefault(name.name, []).append(index)
                 elif not is_a_function or isinstance(parameters.get(name.name), n.Def):
                     self._replaceable.setdefault(name.name, [index])
+        self._constants: dict[object, Constant] = {}
+        """The value of each top-level `let` that rolls nothing, under its `_key_of`."""
+        self._inputs_of = cache(self._inputs)
         self._refuse_unused_parameters()
         self._check_for_hiding()
         self._rolled_once = {
@@ -205,7 +214,7 @@ class Plan:
         node = result_of(output)
         definitions = self._definitions(node, [node], row)
         self._refuse_unknown_fields(definitions)
-        root = self._lowered(definitions, node, {})
+        root = self._lowered(definitions, node, row, {})
         return Experiment(labels, row, self.fields, output, root, (*definitions, node))
 
     def lower_with_free_variables(
@@ -218,7 +227,7 @@ class Plan:
         """
         free = {name: Variable(name, settled=True) for name in row if is_a_value(row[name])}
         definitions = self._definitions(node, parts, row, free)
-        return self._lowered(definitions, node, free, keeps_cards=keeps_cards), free
+        return self._lowered(definitions, node, row, free, keeps_cards=keeps_cards), free
 
     def mentioned_by(self, parts: list[n.Node], row: Parameters) -> set[str]:
         """Returns every name that `parts` or the row's recipes mention, even indirectly."""
@@ -292,6 +301,32 @@ class Plan:
             _alias(name, node.span) for name in row if name in redefined & {*names}
         ]
 
+    def _key_of(self, let: n.Let, row: Parameters) -> tuple[object, ...] | None:
+        """Returns a key that is equal for all rows in which a top-level `let` has the same value.
+
+        Returns None for a `let` that the program does not have, such as that of a parameter, and
+        for one that reads a recipe of the row.
+        """
+        index = self._defined_in.get(id(let.pattern.names[0]))
+        if index is None:
+            return None
+        inputs = {name: row[name] for name in row if name in self._inputs_of(index)}
+        return (index, *inputs.items()) if all(map(is_a_value, inputs.values())) else None
+
+    def _inputs(self, index: int) -> set[str]:
+        """Returns the names through which a row's `for` could change the statement at this index.
+
+        The `u` of `[u.cost for u in units]` is not among them, since the statement binds it itself.
+        """
+        needed, _ = self._needs([self.statements[index]], {})
+        nodes = [node for at in {index, *needed} for node in self.statements[at].walk()]
+        own = {id(name) for name in self._definition_of.values()} - self._defined_in.keys()
+        return {
+            node.name
+            for node in nodes
+            if isinstance(node, n.Name) and id(self._definition_of.get(id(node), node)) not in own
+        }
+
     def _like_its_let(self, name: str, value: Parameter) -> Parameter:
         """Returns a list as a deck if it replaces a `let` of a deck, since `+` tells them apart."""
         for let in [self.statements[index] for index in self._replaceable.get(name, ())]:
@@ -303,6 +338,7 @@ class Plan:
         self,
         definitions: list[n.Node],
         result: n.Node,
+        row: Parameters,
         free: Mapping[str, Variable],
         *,
         keeps_cards: bool = False,
@@ -326,8 +362,18 @@ class Plan:
                 refuse_near_misses(node, self.compiled, elsewhere)
             return node
 
-        def evaluate(value: Node) -> Operand:
-            return self.compiled(checked(value))({})
+        def evaluate(let: n.Let, value: Node) -> Constant:
+            key = self._key_of(let, row)
+            if key in self._constants:
+                return self._constants[key]
+            with keeping_games(Showing.NOTHING) as games:
+                found = self.compiled(checked(value))({})
+            constant = Constant(value.span, found, chances_in(value, games))
+            if key:
+                if len(self._constants) >= len(self.statements) + _MOST_SPARE_CONSTANTS:
+                    self._constants.clear()
+                self._constants[key] = constant
+            return constant
 
         root = checked(final.program(definitions, result, evaluate, keeps_cards=keeps_cards))
         # A `def` that nothing calls is checked too, though the root does not lead to it.

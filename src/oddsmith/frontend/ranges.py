@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from oddsmith.core.ir import Apply, Constant, Node, Operation, Read, Variable
+from oddsmith.core.ir import Apply, Call, Constant, Node, Operation, Read, Variable
 from oddsmith.frontend.names import Meaning, Names
 from oddsmith.model.conditions import Among, among, any_of, between
 from oddsmith.model.values import Values
@@ -42,7 +42,7 @@ class _NamedTest(NamedTuple):
     """How to make the test for a name: apply the `operation` to the value of `source`."""
 
     operation: Operation
-    source: Variable | Constant
+    source: Variable | Constant | Call
 
 
 class RangeTests:
@@ -67,7 +67,7 @@ class RangeTests:
             span, source = node.span, named.source
             if isinstance(source, Variable):
                 return Apply(span, named.operation, written, Read(span, source))
-            return Apply(span, named.operation, written, Constant(span, source.value))
+            return Apply(span, named.operation, written, source.having(()))
         return None
 
     def _item(self, item: n.Node) -> Node:
@@ -103,7 +103,7 @@ class RangeTests:
         if named:
             self._named[own] = named
 
-    def _value_of(self, name: n.Name) -> Variable | Constant:
+    def _value_of(self, name: n.Name) -> Variable | Constant | Call:
         meaning = self._names.current(name.name)
-        assert isinstance(meaning, Variable | Constant)
+        assert isinstance(meaning, Variable | Constant | Call)
         return meaning

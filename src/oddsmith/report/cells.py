@@ -15,7 +15,7 @@ from oddsmith.model.values import Value
 from oddsmith.report import figures
 from oddsmith.report.bands import Band
 from oddsmith.report.statistics import Statistics
-from oddsmith.report.tables import Style, kind_of
+from oddsmith.report.tables import Style
 
 _ROOT_PLACES = 32
 """The decimal places of a deviation's square root: far more than a spreadsheet is given."""
@@ -36,14 +36,12 @@ class Chance(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """A statistic, such as the mean. The mean of `true` and `false` is shown as a chance."""
+    """A statistic, such as the mean."""
 
     name: str
     odds: Statistics
 
     def text(self, style: Style) -> str:
-        if self.name == "mean" and kind_of(self.odds) == "truth":
-            return figures.chance_of_true(self.odds, style)
         return figures.SUMMARY[self.name](self.odds, style)
 
     def plain(self) -> Fraction | None:
@@ -107,7 +105,8 @@ class Share(NamedTuple):
         if style.exact:
             text = fraction_text(self.value)
         else:
-            text = figures.percent(*self.value.as_integer_ratio(), style.digits) or "0%"
+            text = figures.percent(*abs(self.value).as_integer_ratio(), style.digits) or "0%"
+            text = "-" + text.lstrip("<>") if self.value < 0 else text
         return f"≈{text}" if self.is_estimated and text[0] not in "<>" else text
 
     def plain(self) -> Value:
@@ -126,4 +125,5 @@ class Often(NamedTuple):
         return Fraction(max(round(self.share * 10**11), 1), 10**11)
 
 
-Cell: TypeAlias = str | Often | Share | Chance | Figure | Answer | Outcomes | Amount
+Numeric: TypeAlias = Share | Figure | Answer | Amount
+Cell: TypeAlias = str | Often | Chance | Outcomes | Numeric

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 from oddsmith.limits import spend
@@ -19,7 +20,7 @@ from oddsmith.model.records import Record
 from oddsmith.model.value_text import plain_text
 from oddsmith.model.values import Value
 from oddsmith.report.bands import Band, banded, weights_in
-from oddsmith.report.cells import Amount, Answer, Cell, Chance, Figure, Outcomes, Share
+from oddsmith.report.cells import Amount, Answer, Cell, Chance, Figure, Numeric, Outcomes, Share
 from oddsmith.report.cross_tables import MOST_BANDS, curves_of, pairs_of
 from oddsmith.report.figures import SUMMARY, caveats, summary_line
 from oddsmith.report.sections import Kind, Section, sections, value_of
@@ -180,23 +181,21 @@ def _records(section: Section, style: Style) -> Grid[Cell]:
     return Grid(_with_distances(lines, section.rows), [])
 
 
-def figure_of(name: str, row: Row[Statistics]) -> Share | Amount | Figure:
-    """Returns the cell for the row's statistic of this name."""
-    if row.is_a_chance and name == "mean":
-        return _amount(value_of(row), True)
-    return Figure(name, row.distribution)
+def figure_of(name: str, row: Row[Statistics], *, as_a_chance: bool) -> Numeric:
+    """Returns the cell for the row's statistic of this name, in a table `by` a name."""
+    if not as_a_chance:
+        return Figure(name, row.distribution)
+    return _amount(value_of(row), True) if row.is_a_chance else Answer(row.distribution)
 
 
 def _figures(section: Section, style: Style) -> Grid[Cell]:
     values, curves = curves_of(section)
     heading = [Outcomes(Band([value], plain_text(value))) for value in values]
     lines: list[list[Cell]] = [[section.table.by or "", *heading]]
+    cell_of = partial(figure_of, section.table.figure, as_a_chance=section.has_chances)
     for label, points in curves:
         spend(80 * len(values))
-        figure = section.table.figure
-        lines.append(
-            [label, *[figure_of(figure, points[v]) if v in points else "" for v in values]]
-        )
+        lines.append([label, *[cell_of(points[v]) if v in points else "" for v in values]])
     return Grid(lines, caveats(section.rows, style))
 
 

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 from oddsmith.model.value_text import plain_text
 from oddsmith.model.values import Value
 from oddsmith.report.bands import round_step
 from oddsmith.report.canvas import COLOURS, LEFT, LETTER_WIDTH, PLOT_HEIGHT, Canvas, clipped, markup
 from oddsmith.report.cells import Figure
-from oddsmith.report.cross_tables import Lines, curves_of, pairs_of
+from oddsmith.report.cross_tables import curves_of, pairs_of
 from oddsmith.report.decimals import formatted
 from oddsmith.report.figures import chance, percent
 from oddsmith.report.grids import as_text_grid, figure_of, grid_of
@@ -59,20 +60,21 @@ def curves(canvas: Canvas, section: Section) -> list[str]:
             if v in line
         ]
         canvas.curve(points, series, dots=len(values) <= MOST_DOTS)
-    canvas.tooltips([xs[v] for v in values], [_tip(section, v, lines, canvas) for v in values])
+    cell_of = partial(figure_of, figure, as_a_chance=section.has_chances)
+
+    def tip(value: Value) -> list[str]:
+        figures = [
+            f"{clipped(label, 240)}: {cell_of(rows[value]).text(canvas.style)}"
+            for label, rows in lines[:MOST_DOTS]
+            if value in rows
+        ]
+        return [clipped(f"{section.table.by} = {plain_text(value)}", 240), *figures]
+
+    canvas.tooltips([xs[v] for v in values], list(map(tip, values)))
     canvas.text((LEFT + canvas.right) / 2, base + 35, section.table.by or "", "middle")
     canvas.y = base + 40
     canvas.legend([label for label, _ in lines], as_curves=True)
     return []
-
-
-def _tip(section: Section, value: Value, lines: Lines, canvas: Canvas) -> list[str]:
-    figures = [
-        f"{clipped(label, 240)}: {figure_of(section.table.figure, rows[value]).text(canvas.style)}"
-        for label, rows in lines[:MOST_DOTS]
-        if value in rows
-    ]
-    return [clipped(f"{section.table.by} = {plain_text(value)}", 240), *figures]
 
 
 def round_marks(figures: Sequence[Fraction]) -> list[Fraction]:

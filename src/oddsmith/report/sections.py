@@ -55,29 +55,38 @@ class Section(NamedTuple):
     @property
     def has_chances(self) -> bool:
         """Whether all its figures are chances."""
-        return self.table.figure == "mean" and all(
-            kind_of(row.distribution) == "truth" or row.is_a_chance for row in self.rows
-        )
+        return self.table.figure == "mean" and all(map(_is_a_chance, self.rows))
+
+
+def _is_a_chance(row: Row[Statistics]) -> bool:
+    return kind_of(row.distribution) == "truth" or row.is_a_chance
 
 
 def sections(table: Table[Statistics]) -> list[Section]:
     """Returns the table's sections, in the order of their first rows.
 
     A rolled record is split into one row for each field, and also gets a section of joint odds if
-    it has exactly two fields.
+    it has exactly two fields. Chances and plain numbers get separate sections, so that no column
+    has both `0.65` and `40.00%`.
     """
     groups: dict[tuple[Kind, object], list[Row[Statistics]]] = defaultdict(list)
     rows = _told_apart(table)
     texts = [r for r in rows if table.by in r.params and r.distribution.kinds == {str}]
     outcomes, others = shown_order(texts) if table.figure == "mean" else [], 0
+    columns: dict[int, dict[str, bool]] = defaultdict(dict)
+    """For each section of records, whether each of its fields is a chance."""
     for index, whole in enumerate(rows):
         fields, swept = _fields(whole), table.by in whole.params
         if fields and whole.distribution.is_value and not swept:
+            own = {name: name in whole.chances for name in fields}
+            if any(columns[others].get(name, own[name]) != own[name] for name in own):
+                others += 1
+            columns[others] |= own
             groups[Kind.RECORDS, others].append(whole)
             continue
         others += 1
-        if (whole.distribution.is_value and not swept) or not whole.distribution.weights:
-            groups[Kind.VALUES, None].append(whole)
+        if (whole.distribution.is_value and not swept) or not whole.distribution.kinds:
+            groups[Kind.VALUES, whole.is_a_chance].append(whole)
         elif swept and outcomes and whole.distribution.kinds == {str}:
             groups[Kind.FIGURES, None] += [_chance_of(outcome, whole) for outcome in outcomes]
         elif swept:
@@ -87,10 +96,23 @@ def sections(table: Table[Statistics]) -> list[Section]:
                 groups[Kind.ODDS, (field, kind_of(row.distribution))].append(row)
             if len(fields) == 2 and not table.ranking:
                 groups[Kind.PAIRS, index] = [whole]
-    found = [Section(kind, rows, table) for (kind, _), rows in groups.items()]
+    found = [
+        Section(kind, part, table)
+        for (kind, _), rows in groups.items()
+        for part in (_chances_apart(rows, table) if kind is Kind.FIGURES else [rows])
+    ]
     if found and table.ranking:
         found[-1] = found[-1]._replace(remark=_about_the_search(table))
     return found
+
+
+def _chances_apart(rows: Rows, table: Table[Statistics]) -> list[Rows]:
+    """Separates the lines of a `by` table that hold only chances from its other lines."""
+    plain = {_line_of(row, table.by) for row in rows if not _is_a_chance(row)}
+    parts: dict[bool, list[Row[Statistics]]] = defaultdict(list)
+    for row in rows:
+        parts[table.figure == "mean" and _line_of(row, table.by) not in plain].append(row)
+    return list(parts.values())
 
 
 def _about_the_search(table: Table[Statistics]) -> str:
@@ -138,9 +160,9 @@ def value_of(row: Row[Statistics]) -> Value:
 
 def _fields(row: Row[Statistics]) -> dict[str, Row[Statistics]]:
     """Returns a row for each field if the outcomes are records, and otherwise nothing."""
-    first = next(iter(row.distribution), None)
-    if row.distribution.kinds != {Record} or first is None:
+    if row.distribution.kinds != {Record}:
         return {}
+    first = next(iter(row.distribution))
     return {name: row.part(name, row.distribution.marginal(name)) for name in first}
 
 

@@ -6,7 +6,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from functools import partial
 from random import Random
@@ -24,7 +24,6 @@ from oddsmith.runner.search import Candidate, Search
 from oddsmith.solve.games.game import Game, keeping_games
 from oddsmith.solve.games.positions import Showing
 from oddsmith.solve.games.strategy import Choice, choices
-from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 
 T = TypeVar("T")
@@ -124,19 +123,8 @@ def answer_of(
     with explaining as account, keeping_games(showing) as games:
         odds = solve(experiment)
     root, steps = experiment.root, tuple(account.steps) if account else ()
-    chances = () if is_random(root) else chances_in(root, partial(_gives_truths, games))
+    chances = () if is_random(root) else chances_in(root, games)
     return Answer(odds, steps, frozenset(chances), bool(games)), games
-
-
-def _gives_truths(games: Sequence[Game], call: Span) -> bool:
-    """Whether the game of a `maximize` or `minimize` call ends in true or false.
-
-    The call may contain other games, but those are solved before its own.
-    """
-    own = [
-        g for g in games if g.span.source is call.source and call.start <= g.span.start < call.end
-    ]
-    return bool(own) and own[-1].gives_truths
 
 
 def strategy_of(experiment: Experiment, solve: Solver) -> list[Choice]:

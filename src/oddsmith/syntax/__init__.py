@@ -4,6 +4,7 @@ lark.
 Read `nodes.py` first, which defines the AST, and then `parser.py`, which runs these stages:
 
 - Lark's lexer cuts the text into tokens, with the terminals of `grammars/dice.lark`.
+- `percent_signs.py` tells the percentage `60%` from the remainder `7%4`.
 - `words.py` splits dice words such as `d6kh3`, and decides where each statement ends.
 - Lark's LALR parser calls `builder.py` to make each node. `headings.py` reads a `table` line.
 - `ambiguity.py` refuses the forms that parse but have two plausible readings.

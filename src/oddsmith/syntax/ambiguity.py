@@ -146,8 +146,8 @@ def _refuse_subtraction_as_list(node: n.Node) -> None:
     `0 - xs` is allowed, since it can give a list. `0-6` is refused.
     """
     match node:
-        case n.Arithmetic(operands=(n.Literal(value=int(first)) as low, high), operators=("-",)):
-            if first or _is_number(high):
+        case n.Arithmetic(operands=(n.Literal() as low, high), operators=("-",)) if _is_number(low):
+            if low.value or _is_number(high):
                 ranged = f"{low.span.text}..{high.span.text}"
                 raise _refusal(
                     "this subtracts, and gives no list", node.span, ("For a range", ranged)

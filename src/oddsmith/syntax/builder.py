@@ -16,6 +16,7 @@ from lark import Transformer, v_args
 
 from oddsmith.errors import ParseError
 from oddsmith.limits import budget, exceeded
+from oddsmith.maths.tail import tidy
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 from oddsmith.syntax.ambiguity import refuse_assignment
@@ -44,8 +45,10 @@ def _of_type(kind: type[T], parts: Sequence[object]) -> tuple[T, ...]:
 def _number(digits: str, span: Span) -> n.Literal:
     if len(digits) > budget().limits.digits:
         raise exceeded("digits", "this number has too many digits", span)
-    value = Fraction(Decimal(digits))  # int() refuses more than 4,300 digits
-    return n.Literal(span, value.numerator if value.denominator == 1 else value)
+    value = Fraction(Decimal(digits.removesuffix("%")))  # int() refuses more than 4,300 digits
+    if digits.endswith("%"):
+        return n.Percentage(span, tidy(value / 100))
+    return n.Literal(span, tidy(value))
 
 
 def _distinct(parts: Sequence[Part]) -> tuple[n.Name, ...]:

@@ -81,6 +81,11 @@ class Literal(Node):
 
 
 @_node
+class Percentage(Literal):
+    """A number that is written with a percent sign. The value of `60%` is 3/5."""
+
+
+@_node
 class Verbatim(Literal):
     """A label that is shown as it is, without filling in `{braces}`, such as another tool's."""
 

@@ -20,6 +20,7 @@ from typing import NamedTuple
 from oddsmith.errors import Fix, OddsmithError, ParseError
 from oddsmith.limits import budget, exceeded, tick
 from oddsmith.source import NOWHERE, Span, folded
+from oddsmith.syntax.percent_signs import with_percentages
 
 
 class Word(NamedTuple):
@@ -79,7 +80,7 @@ class Words:
     """
 
     def __init__(self, tokens: Iterable[tuple[str, Span]]) -> None:
-        self._tokens = pairwise(chain(tokens, [("", NOWHERE)]))
+        self._tokens = pairwise(chain(with_percentages(tokens), [("", NOWHERE)]))
         self.statement: list[Word] = []
         self.open_brackets: list[Word] = []
         self._has_seen_to = False
