@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial, update_wrapper
 from itertools import accumulate
@@ -158,6 +159,7 @@ def agree(source, effort, **options):
                 raise
     rolls_alike(script, expected)
     bounds_hold(source, expected[-1])
+    means_agree(script, expected[-1])
     if re.search("best|m..imize", source):
         assert rows_of(plays_alike(script)) == expected
     return True
@@ -197,6 +199,23 @@ def refused_alike(source, causes, limits=None):
     if not any(re.search(cause, refusal.value.message) for cause in causes):
         refusal.value.add_note(f"The naive evaluator has {causes}.")
         raise refusal.value
+
+
+def means_agree(script, odds):
+    """Puts the last output in a table of means, where it takes the shortcuts of such a table.
+
+    A `for` over numbers compiles each row by itself, and one over records compiles them together.
+    """
+    *definitions, output = script.program.statements
+    if output.loops or not all(map(is_number, odds)):
+        return
+    for items in ("[1]", "[[k: 1], [k: 2]]"):
+        heading, swept = oddsmith.parse(f"table by swept; 1 for swept in {items}").statements
+        statements = (*definitions, heading, replace(output, loops=swept.loops))
+        report = oddsmith.Script(replace(script.program, statements=statements)).run()
+        mean = report.tables[-1].rows[-1].distribution.mean
+        assert mean == sum(outcome * chance for outcome, chance in odds.items())
+    assert rows_of(report) == [odds, odds]
 
 
 def bounds_hold(source, outcomes):

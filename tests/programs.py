@@ -488,7 +488,9 @@ class Writer:
 
     def measure(self, kind, scope, size):
         forms = ["mean(<number>)", "mean(<number>)", "chance(<truth>)", "median(<number>)"]
-        forms += ["variance(<number>)", "mean(<die> - <number>)"]
+        forms += ["variance(<number>)", "mean(<die> - <number>)", "(100% - 25% + chance(<truth>))"]
+        forms += ["mean([<small>, 1, mean(<number>)])", "median([3, <small>, 2, <small>])"]
+        forms += ["mean(<number> * <number>)", "mean(sum(<die> of (<number> + d2)) / <die>)"]
         forms += [
             "distance(<value>, <number>)",
             "distance(<pool>, <pool>)",

@@ -23,7 +23,7 @@ from typing import Any, cast
 from oddsmith.core.clauses import count_of_dice
 from oddsmith.errors import EvaluationError
 from oddsmith.exact.backend import Exact
-from oddsmith.limits import check_length, tick, within
+from oddsmith.limits import budget, check_length, footprint, tick, within
 from oddsmith.maths.odds import Odds, as_odds, pairwise, sure
 from oddsmith.maths.sums import common_denominator
 from oddsmith.maths.tail import Tail
@@ -37,12 +37,13 @@ from oddsmith.model.word_orders import WordOrder
 from oddsmith.pools.totals import added, amounts, compared, negated
 from oddsmith.report.figures import scientific
 from oddsmith.report.formats import Report
-from oddsmith.report.statistics import Statistics
+from oddsmith.report.statistics import Moment, Statistics
 from oddsmith.report.tables import Row, Table
 from oddsmith.scalars import unboxed
 from oddsmith.source import printable
 
 _OUTCOMES_IN_REPR = 12
+_BYTES_OF_A_LAZY_ROW = 1_000
 
 
 def _operator(
@@ -96,7 +97,7 @@ class Distribution(Statistics):
     def __init__(self, weights: Mapping[Any, Any] | Iterable[object]) -> None:
         """Takes a list of faces, such as `[1, 1, 2]`, or weights of any scale, `{1: 2, 2: 1}`."""
         if isinstance(weights, Distribution):
-            vars(self).update(vars(weights.odds if isinstance(weights, _Equality) else weights))
+            vars(self).update(vars(weights.odds if isinstance(weights, _Lazy) else weights))
             return
         if isinstance(weights, str | bytes) or not isinstance(weights, Iterable):
             kind = type(weights).__name__
@@ -231,7 +232,51 @@ class Distribution(Statistics):
         return self._report()._repr_html_()
 
 
-class _Equality(Distribution):
+class _Lazy(Distribution):
+    """A distribution that computes its `odds` only when an attribute that needs them is read."""
+
+    @cached_property
+    def odds(self) -> Distribution:
+        raise NotImplementedError
+
+    def __getattr__(self, name: str) -> object:
+        """Python calls this only for an attribute that is not set, such as `weights`."""
+        if name not in Statistics.__annotations__:
+            raise AttributeError(f"'Distribution' object has no attribute {name!r}")
+        return getattr(self.odds, name)
+
+
+class _KnownMean(_Lazy):
+    """An exact distribution of numbers, of which only the mean has been computed so far."""
+
+    _compute: Callable[[], Distribution]
+
+    def __init__(self, mean: Fraction, label: str, compute: Callable[[], Distribution]) -> None:
+        vars(self).update(_compute=compute, label=label, limits=budget().limits_set, trials=None)
+        vars(self).update(precise_mean=Moment(mean, True), has_no_mean=False)
+        # A table of means asks for these two. They are replaced once the outcomes are known.
+        vars(self).update(kinds={int, Fraction}, unresolved_weight=0)
+
+    @cached_property
+    def odds(self) -> Distribution:
+        with within(None, self.limits):
+            odds = self._compute()
+        vars(self).update(kinds=odds.kinds, unresolved_weight=odds.unresolved_weight)
+        return odds
+
+    @property
+    def unresolved(self) -> Fraction:
+        return self.odds.unresolved
+
+
+def with_known_mean(
+    mean: Fraction, label: str, compute: Callable[[], Distribution]
+) -> Distribution:
+    """Returns a distribution that calls `compute` only if more than its mean is asked for."""
+    return _KnownMean(mean, label, compute)
+
+
+class _Equality(_Lazy):
     """The result of `==` or `!=`: a distribution of truths, for two independent rolls.
 
     In an `if`, it says instead whether the two sides are the same distribution, as a `dict` or a
@@ -246,12 +291,6 @@ class _Equality(Distribution):
     @cached_property
     def odds(self) -> Distribution:
         return _applied(*self._operands)
-
-    def __getattr__(self, name: str) -> object:
-        """Python calls this only for an attribute that is not set, such as `weights`."""
-        if name not in Statistics.__annotations__:
-            raise AttributeError(f"'Distribution' object has no attribute {name!r}")
-        return getattr(self.odds, name)
 
     def __bool__(self) -> bool:
         left, symbol, right = self._operands
@@ -283,6 +322,13 @@ def distribution_of(
     vars(made).update(label=label, is_value=is_value, _is_comparison=is_comparison)
     vars(made).update(word_orders=word_orders)
     return made
+
+
+def size_of(odds: Distribution) -> int:
+    """Estimates how many bytes a distribution takes, without computing one that is lazy."""
+    if isinstance(odds, _KnownMean):
+        return footprint([odds.mean]) + _BYTES_OF_A_LAZY_ROW
+    return len(odds) * (odds.total.bit_length() // 16 + 100) + footprint([*odds.weights])
 
 
 def _weights_of(distribution: Distribution) -> dict[Value, int]:

@@ -194,7 +194,7 @@ class Script:
                 own = method._replace(trials=trials)
                 if executor is None:
                     solver = rehearsal.solver(trials) if rehearsal and trials else own.solver()
-                    return ask(plan, SerialAnswerer(own, solver))
+                    return ask(plan, SerialAnswerer(plan, own, solver))
                 from oddsmith.runner.parallel import ParallelAnswerer  # start-up time counts
 
                 with ParallelAnswerer(

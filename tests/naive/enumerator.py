@@ -582,6 +582,7 @@ class Enumerator:
         if name in ("median", "variance", "mean", "chance"):
             arguments = [self.complete(lambda: self.run(node.arguments[0], scope))]
             need(not chooses(arguments[0]), "needs a game")
+            arguments = arguments if name == "chance" else [self.listed_faces(arguments[0])]
         else:
             arguments = [self.run(a, scope) for a in node.arguments]
         if name == "opponent":
@@ -608,6 +609,14 @@ class Enumerator:
             return self.bind(self.all(arguments), lambda values: self.dealt(*values))
         return self.map(self.all(arguments), lambda values: built_in(name, *values))
 
+    def listed_faces(self, odds):
+        """A list that is certain is measured as a die with its items for faces."""
+        settled = self.map(odds, settle)
+        if list(settled.values()) != [1] or type(items := next(iter(settled))) is not tuple:
+            return odds
+        need(items, "is empty")
+        return Counter({item: Fraction(items.count(item), len(items)) for item in items})
+
     def measured(self, name, arguments, scope):
         def whole_odds(node):
             odds = self.complete(lambda: self.value(node, scope))
@@ -622,7 +631,7 @@ class Enumerator:
             if len(set(map(plain, odds))) < len(odds):
                 raise TooBig  # either of two equal outcomes may stand for both
             return sure(tuple(sorted(odds, key=order)))
-        odds = self.map(odds, number)
+        odds = self.map(self.listed_faces(odds), number)
 
         def quantile(q):
             need(is_number(q) and 0 <= q <= 1, "from 0 to 1")

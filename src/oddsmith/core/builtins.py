@@ -288,10 +288,14 @@ _ENTRIES = [
         _applying((Takes.CONTAINER, Takes.VALUE, Takes.ITEM), operations.PUT),
     ),
     _entry(
-        "mean(mechanic)", "Gives the exact average of a mechanic.", _applying((Takes.RECIPE,), MEAN)
+        "mean(mechanic)",
+        "Gives the exact average of a mechanic or a list.",
+        _applying((Takes.RECIPE,), MEAN),
     ),
     _entry(
-        "median(mechanic)", "Gives the exact middle outcome of a mechanic.", _measuring("median")
+        "median(mechanic)",
+        "Gives the middle outcome of a mechanic or a list.",
+        _measuring("median"),
     ),
     _entry("variance(mechanic)", "Gives the exact variance of a mechanic.", _measuring("variance")),
     _entry(

@@ -15,6 +15,7 @@ from oddsmith.core import operations
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Apply, Branch, Call, Code, Each, Frame, Operands, Operation, Result
 from oddsmith.errors import Located
+from oddsmith.exact.averages import AVERAGE, average
 from oddsmith.exact.pools import ExactPools
 from oddsmith.limits import check_length, tick
 from oddsmith.maths.odds import Odds, combine, each_case, pairwise, product_of, sure, then
@@ -56,6 +57,8 @@ def _on_results(
         return lambda results: pools.settle_each(results[0])
     if operation is operations.TOTAL_EARLY:
         return lambda results: pools.total_each_early(results[0])
+    if operation is AVERAGE:
+        return lambda results: average(results[0])
     if operation is operations.UNPACK:
         return lambda both: both[0] if _fits(*both) else pairwise(both[0], both[1], function)
     if quicker := _on_odds(operation):

@@ -6,6 +6,7 @@ an open-ended mechanic has no exact statistic, that is an error.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
@@ -18,7 +19,7 @@ from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.precision import Undecided
 from oddsmith.maths.tail import Amount, Tail, merged, rising, tidy
-from oddsmith.model.checks import as_list, number, particular, truth
+from oddsmith.model.checks import as_list, items_of, number, particular, truth
 from oddsmith.model.lazy_pools import Batch, LazyPool, Uncounted, leaves_of
 from oddsmith.model.questions import Outcome
 from oddsmith.model.value_text import described
@@ -31,18 +32,41 @@ Measure = Callable[..., Value]
 """Takes a function that evaluates the recipe, the recipe itself, and any further arguments."""
 
 
+def _odds_or_items(result: Outcome, name: str) -> Odds[Value]:
+    """Returns the odds of a result. A list that is certain stands for a die with those faces."""
+    odds = odds_of(result)
+    if name == "chance" or odds.kinds != {tuple} or list(odds.weights.values()) != [odds.total]:
+        return odds
+    if not (items := items_of(next(iter(odds.weights)), name)):
+        raise EvaluationError(f"`{name}` needs at least one number, but this list is empty")
+    return Odds(dict(Counter(items)), len(items))
+
+
+def _amount(name: str, value: Value) -> Amount:
+    """Returns an outcome as a number, for the statistic of this name."""
+    try:
+        return number(value, f"`{name}`")
+    except EvaluationError as error:
+        if isinstance(value, tuple):
+            error.advise(
+                f"`{name}` takes a list only if it is of numbers and rolls nothing. "
+                "Ask about each roll first, as in `[mean(d6), mean(d8)]`."
+            )
+        raise
+
+
 def _moment(name: str, check: Callable[[Value], Amount], *, variance: bool = False) -> Measure:
     """Returns the measure for a mean or a variance. `check` turns each outcome into a number."""
 
     def measure(work: _Work, recipe: Recipe) -> Value:
         """Needs no tolerance, since the figure is exact only if the tail knows its own moments."""
         odds: Odds[Amount] = refined(
-            lambda: odds_of(work()).then(check),
+            lambda: _odds_or_items(work(), name).then(check),
             Fraction(1),
             lambda _: Fraction(0),
             variance=variance,
         )
-        if variance and not recipe.procedure.facts.is_random and odds.weights:
+        if variance and not recipe.procedure.facts.is_random and len(odds.weights) == 1:
             return 0
         summary = merged(odds.weights.items()) if odds.mass == odds.total else Tail()
         figure = summary.variance if variance else summary.known_mean
@@ -64,7 +88,7 @@ def _quantile(work: _Work, recipe: Recipe, share: Value, name: str = "quantile")
     """
     if not isinstance(share := particular(share), int | Fraction) or not 0 <= share <= 1:
         raise EvaluationError(f"`quantile` needs a chance from 0 to 1, but got {described(share)}")
-    odds = _followed(lambda: odds_of(work()).then(lambda value: number(value, f"`{name}`")))
+    odds = _followed(lambda: _odds_or_items(work(), name).then(partial(_amount, name)))
     known, tails = odds.split_tails()
     needed, below = max(share * odds.total, Fraction(1, 2)), 0
     for outcome in rising([value for value in known.weights if not isinstance(value, Tail)]):
@@ -126,11 +150,11 @@ def _is_open(value: Operand) -> bool:
 
 
 MEASURES: dict[str, Measure] = {
-    "mean": _moment("mean", lambda value: number(value, "`mean`")),
+    "mean": _moment("mean", partial(_amount, "mean")),
     "median": partial(_quantile, share=Fraction(1, 2), name="median"),
     "quantile": _quantile,
     "outcomes": _outcomes,
     "distance": partial(_weights, "distance"),
-    "variance": _moment("variance", lambda value: number(value, "`variance`"), variance=True),
+    "variance": _moment("variance", partial(_amount, "variance"), variance=True),
     "chance": _moment("chance", lambda value: int(truth(value))),
 }

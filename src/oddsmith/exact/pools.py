@@ -17,6 +17,7 @@ from oddsmith.core.dice_flow import needs_origins
 from oddsmith.core.ir import Frame, Node, Operand, Operands, Recipe, Result
 from oddsmith.core.operations import settle, total_early
 from oddsmith.errors import EvaluationError, speculating
+from oddsmith.exact.averages import Averaging, NotAveraged
 from oddsmith.exact.game_graphs import board_of
 from oddsmith.exact.graph_cache import GraphStore, collecting_rarely, suggesting_symmetry
 from oddsmith.exact.measures import MEASURES
@@ -64,6 +65,7 @@ class ExactPools:
         self.scopes = Scopes(self.cache)
         self.asker = Asker(self.scopes)
         self.kept = GraphStore()
+        self._averaging = Averaging()
         self.endless: set[Hashable] = set()
         """The loops that look endless. A run at a higher precision need not find that out again."""
 
@@ -143,6 +145,10 @@ class ExactPools:
                     return self._solved(
                         recipe, 1, Options(self.passes(), True, is_a_mean=True)
                     ).value
+            if statistic == "mean" and REWRITING.get():
+                averaged = Recipe(self._averaging.procedure(recipe.procedure), recipe.values)
+                with suppress(NotAveraged):
+                    return MEASURES[statistic](lambda: self.outcome(averaged), recipe)
             return MEASURES[statistic](lambda: self.outcome(recipe), recipe, *settings)
 
         key = statistic, recipe, settings

@@ -53,4 +53,4 @@ def experiments_of(
         output = output_at(plan, index := address.statement)
         if index not in labels:
             labels[index] = Labels(plan, output)
-        yield address, plan.experiment(output, row, labels[index].of(row))
+        yield address, Experiment(plan, output, row, labels[index].of(row))

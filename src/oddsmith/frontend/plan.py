@@ -16,9 +16,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import takewhile
-from typing import NamedTuple, TypeAlias, TypeGuard
+from typing import TypeAlias, TypeGuard
 
 from oddsmith.core.ir import Constant, Frame, Node, Operand, Variable
 from oddsmith.core.verifier import verified
@@ -49,12 +49,23 @@ _MOST_SPARE_CONSTANTS = 1_000
 class Item:
     """An item of a `for` that contains recipes, such as a record with a `def` field.
 
-    Recipes must be part of each row's IR, so the row evaluates `node` again. `value` is for
-    display.
+    Recipes must be part of each row's IR, so the row evaluates the `for`'s list of `items` again,
+    and takes the one at `index`. If the `for` unpacks its items, `part` is the index within that.
+    `value` is for display.
     """
 
-    node: n.Node
+    items: n.Node
+    index: int | str
+    """A number, or the name of the row's value that holds the number."""
+    part: int | None
     value: Value = field(compare=False)
+
+    @cached_property
+    def node(self) -> n.Node:
+        span, index = self.items.span, self.index
+        which = n.Name(span, index) if isinstance(index, str) else n.Literal(span, index)
+        whole = n.Index(span, self.items, which)
+        return whole if self.part is None else n.Index(span, whole, n.Literal(span, self.part))
 
 
 Reusable: TypeAlias = "Callable[[Frame], Operand]"
@@ -64,19 +75,27 @@ Parameter: TypeAlias = "Value | Item | Odds[Value] | n.Node"
 Parameters: TypeAlias = "Mapping[str, Parameter]"
 
 
-class Experiment(NamedTuple):
-    """A row of output, lowered and ready for a back end."""
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """A row of output, for a back end to evaluate. It is lowered when its `root` is first read."""
 
+    plan: Plan
+    output: n.Output
+    row: Parameters
     labels: dict[str, str]
     """The row's label under "", and under each `for` name the label without that name's value."""
-    row: Parameters
-    fields: Callable[[], list[str]]
-    """Returns the fields that the program names, in order."""
-    output: n.Output
-    root: Node
-    """The IR, which gives the settled result, or `REJECTED` if the output's `given` fails."""
-    written: tuple[n.Node, ...]
-    """The AST of the definitions that the row needs, followed by its expression."""
+
+    @cached_property
+    def written(self) -> tuple[n.Node, ...]:
+        """The AST of the definitions that the row needs, followed by its expression."""
+        node = result_of(self.output)
+        return *self.plan.definitions_for(node, self.row), node
+
+    @cached_property
+    def root(self) -> Node:
+        """The IR, which gives the settled result, or `REJECTED` if the output's `given` fails."""
+        *definitions, node = self.written
+        return self.plan.lowered(definitions, node, self.row, {})
 
     @property
     def label(self) -> str:
@@ -209,13 +228,11 @@ class Plan:
     def _is_replaced(self, name: str, index: int | None) -> bool:
         return index in self._replaceable.get(name, ())
 
-    def experiment(self, output: n.Output, row: Parameters, labels: dict[str, str]) -> Experiment:
-        """Returns the experiment for one row of an output."""
-        node = result_of(output)
+    def definitions_for(self, node: n.Node, row: Parameters) -> list[n.Node]:
+        """Returns the definitions that the node needs in this row, after checking their fields."""
         definitions = self._definitions(node, [node], row)
         self._refuse_unknown_fields(definitions)
-        root = self._lowered(definitions, node, row, {})
-        return Experiment(labels, row, self.fields, output, root, (*definitions, node))
+        return definitions
 
     def lower_with_free_variables(
         self, node: n.Node, parts: list[n.Node], row: Parameters, *, keeps_cards: bool = False
@@ -227,7 +244,8 @@ class Plan:
         """
         free = {name: Variable(name, settled=True) for name in row if is_a_value(row[name])}
         definitions = self._definitions(node, parts, row, free)
-        return self._lowered(definitions, node, row, free, keeps_cards=keeps_cards), free
+        self._refuse_unknown_fields(definitions)
+        return self.lowered(definitions, node, row, free, keeps_cards=keeps_cards), free
 
     def mentioned_by(self, parts: list[n.Node], row: Parameters) -> set[str]:
         """Returns every name that `parts` or the row's recipes mention, even indirectly."""
@@ -334,7 +352,7 @@ class Plan:
                 return Bag.deck(value) if isinstance(value, tuple) else value
         return value
 
-    def _lowered(
+    def lowered(
         self,
         definitions: list[n.Node],
         result: n.Node,

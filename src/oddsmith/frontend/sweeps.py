@@ -26,8 +26,8 @@ _MAX_CACHED_VERSIONS = 256
 class ForAllRows(Generic[T]):
     """A part of an output that is lowered and compiled once, and then called with each row.
 
-    Plain values are passed in as variables. Recipes are part of the IR, so each combination of
-    recipes needs its own version.
+    Plain values are passed in as variables, and so is the index of each `Item`. The recipes of a
+    `for def` are part of the IR, so each combination of those needs its own version.
     """
 
     def __init__(
@@ -45,6 +45,7 @@ class ForAllRows(Generic[T]):
         """The code and its free variables, for each combination of a row's recipes."""
 
     def __call__(self, row: Parameters) -> T:
+        row = _with_indexes_as_values(row)
         key = tuple([None if is_a_value(value) else value for value in row.values()])
         if key not in self._versions:
             if len(self._versions) == _MAX_CACHED_VERSIONS:
@@ -55,6 +56,16 @@ class ForAllRows(Generic[T]):
             self._versions[key] = self._compiled(root), free
         code, free = self._versions[key]
         return code({free[name]: value for name, value in row.items() if is_a_value(value)})
+
+
+def _with_indexes_as_values(row: Parameters) -> Parameters:
+    """Returns the row with each `Item` reading its index from a hidden name of the row."""
+    changed = dict(row)
+    for name, item in row.items():
+        if isinstance(item, Item):
+            changed[hidden := f"index of {name}"] = item.index
+            changed[name] = Item(item.items, hidden, item.part, item.value)
+    return changed
 
 
 def certain(
@@ -123,24 +134,24 @@ def _swept(
             items = items_of(values(row), "a `for`")
         if most is not None and (count := count + len(items)) > most:
             raise exceeded("rows", "this makes too many rows", loop.span)
+        if loops[1:] and any(map(stat_block_in, items)):
+            _refuse_later_names(plan, loops, row)
         for index, item in enumerate(items):
             tick()
             parts = item if loop.pattern.unpacks and isinstance(item, tuple) else (item,)
             new = dict[str, Parameter](zip(names, parts, strict=True))
             if stat_block_in(item):
-                _refuse_later_names(plan, loops, row)
                 new = _as_items(loop, index, new)
             yield {**row, **new}
 
 
 def _as_items(loop: n.Each, item_index: int, values: Parameters) -> dict[str, Parameter]:
     """Returns the values of one item of a `for`, with an `Item` for each that contains recipes."""
-    span, items = loop.items.span, dict(values)
-    whole = n.Index(span, loop.items, n.Literal(span, item_index))
+    items = dict(values)
     for index, (name, value) in enumerate(values.items()):
         if is_a_value(value) and stat_block_in(value):
-            node = n.Index(span, whole, n.Literal(span, index)) if loop.pattern.unpacks else whole
-            items[name] = Item(node, value)
+            part = index if loop.pattern.unpacks else None
+            items[name] = Item(loop.items, item_index, part, value)
     return items
 
 

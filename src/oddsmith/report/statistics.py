@@ -311,7 +311,7 @@ class Statistics(Mapping[Any, Fraction]):
             return self.tail[0].low, self.tail[0].high
         return (0, 1) if self.kinds == {bool} else (None, None)
 
-    @property
+    @cached_property
     def has_no_mean(self) -> bool:
         """Whether the mean is known to be infinite."""
         return bool(self.tail and self.tail[0].infinite)

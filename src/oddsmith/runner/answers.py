@@ -18,9 +18,10 @@ from oddsmith.core.recursion_limit import with_headroom
 from oddsmith.distribution import Distribution
 from oddsmith.frontend.addresses import Address
 from oddsmith.frontend.percentages import chances_in
-from oddsmith.frontend.plan import Experiment
+from oddsmith.frontend.plan import Experiment, Plan
 from oddsmith.runner.backends import Sampler, estimate, exactly
 from oddsmith.runner.search import Candidate, Search
+from oddsmith.runner.shortcuts import LaterOdds, Shortcuts
 from oddsmith.solve.games.game import Game, keeping_games
 from oddsmith.solve.games.positions import Showing
 from oddsmith.solve.games.strategy import Choice, choices
@@ -41,6 +42,11 @@ class Method(NamedTuple):
     seed: int | str = 0
     explain: bool = False
     strategy: bool = False
+
+    @property
+    def allows_shortcuts(self) -> bool:
+        """Whether `shortcuts.py` may answer a row. It neither estimates nor explains."""
+        return self.trials is None and not self.explain
 
     def solver(self) -> Solver:
         """Returns the function that gives a row's odds. All rows share one random generator."""
@@ -75,13 +81,16 @@ class Answerer(Protocol):
 class SerialAnswerer:
     """Answers each row in the calling thread, when it is asked for."""
 
-    def __init__(self, method: Method, solver: Solver) -> None:
+    def __init__(self, plan: Plan, method: Method, solver: Solver) -> None:
         self._method, self._solve = method, solver
+        self._shortcuts, self._later = Shortcuts(plan), LaterOdds(plan)
 
     def expect(self, addresses: Iterable[Address]) -> None:
         pass
 
     def answer(self, address: Address, experiment: Experiment) -> Answer[Distribution]:
+        if self._method.allows_shortcuts and (quick := self._shortcuts.answer(experiment)):
+            return Answer(self._later.distribution(experiment, quick.odds), chances=quick.chances)
         found, games = answer_of(experiment, self._solve, self._method)
         # Games can be very large, so a row holds on to them only when told to.
         if games and self._method.strategy:
@@ -118,11 +127,12 @@ def answer_of(
     experiment: Experiment, solve: Callable[[Experiment], T], method: Method
 ) -> tuple[Answer[T], list[Game]]:
     """Solves the experiment while recording what `method` asks for. Returns its games as well."""
+    root = experiment.root  # lowering evaluates constants, which is not part of the row's work
     explaining = accounting() if method.explain else nullcontext()
     showing = Showing.POSITIONS if method.strategy else Showing.NOTHING
     with explaining as account, keeping_games(showing) as games:
         odds = solve(experiment)
-    root, steps = experiment.root, tuple(account.steps) if account else ()
+    steps = tuple(account.steps) if account else ()
     chances = () if is_random(root) else chances_in(root, games)
     return Answer(odds, steps, frozenset(chances), bool(games)), games
 

@@ -48,7 +48,7 @@ from oddsmith.syntax import nodes as n
 T = TypeVar("T")
 
 
-def _with_a_fallback(
+def with_a_fallback(
     root: Node,
     compiled: Callable[[Node, Rewrite], Callable[[Frame], T]],
     random: Random | None = None,
@@ -101,7 +101,7 @@ def _with_a_fallback(
 def code_for_a_value(root: Node) -> DefiniteCode:
     """Compiles an expression that rolls no dice. A pool that it gives stays a pool."""
     kept = Apply(root.span, AS_IT_IS, root)
-    return _with_a_fallback(kept, lambda node, rewrite: value_of(rewrite(node)))
+    return with_a_fallback(kept, lambda node, rewrite: value_of(rewrite(node)))
 
 
 def planned(program: n.Program, parameters: Parameters, work: Callable[[Plan], T]) -> T:
@@ -123,7 +123,7 @@ def code_for_odds(output: n.Output, root: Node) -> Callable[[Frame], Distributio
         code = odds_of(rewrite(node), output.given.span if output.given else None)
         return lambda frame: distribution_of(code(frame))
 
-    return _with_a_fallback(root, compiled)
+    return with_a_fallback(root, compiled)
 
 
 def _given(experiment: Experiment) -> Span | None:
@@ -140,7 +140,7 @@ def _result(
     """Wraps the odds as a distribution, with the label and the order of showing of its row."""
     texts = experiment.texts if not odds.kinds <= {int} else ()
     is_value = not is_random(experiment.root)
-    fields = experiment.fields() if Record in odds.kinds and not is_value else ()
+    fields = experiment.plan.fields() if Record in odds.kinds and not is_value else ()
     return distribution_of(
         odds, experiment.label, trials, texts, fields=fields, is_value=is_value, word_orders=orders
     )
@@ -167,7 +167,7 @@ def exactly(experiment: Experiment) -> Distribution:
         return lambda frame: with_converged_moments(experiment.root, partial(code, frame), finished)
 
     with sightings.recording():
-        return _with_a_fallback(experiment.root, compiled)({})
+        return with_a_fallback(experiment.root, compiled)({})
 
 
 class Counts(NamedTuple):
@@ -196,7 +196,7 @@ class Sampler:
 
             return count
 
-        self._count = _with_a_fallback(experiment.root, compiled, random)
+        self._count = with_a_fallback(experiment.root, compiled, random)
 
     def counts(self, trials: int) -> Counts:
         self._trials = trials
@@ -225,7 +225,7 @@ class Roller:
             trial = Rolling(random, rewrite, narrator).trial(root, _given(experiment))
             return lambda _: _told(experiment, *narrator.apart(trial), self._seed_for_games())
 
-        self._tell = _with_a_fallback(experiment.root, compiled, random, shows_cards=True)
+        self._tell = with_a_fallback(experiment.root, compiled, random, shows_cards=True)
         self._plays = any(operands(node, BEST) for node in walk(experiment.root))
 
     def has_the_limits_in_force(self) -> bool:

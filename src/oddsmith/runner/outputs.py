@@ -13,7 +13,7 @@ from random import Random
 from typing import NamedTuple
 
 from oddsmith.dialects.lookalikes import lookalikes
-from oddsmith.distribution import Distribution
+from oddsmith.distribution import Distribution, size_of
 from oddsmith.errors import EvaluationError, OddsmithError, did_you_mean
 from oddsmith.frontend.addresses import Address, experiments_of, output_at
 from oddsmith.frontend.fields import notices_of_fields_rolled_once
@@ -169,8 +169,7 @@ class Reporter:
         budget().activity = f"working on {experiment.label}"
         answer = self._answerer.answer(address, experiment) if known is None else Answer(known)
         odds = answer.odds
-        self._size += len(odds) * (odds.total.bit_length() // 16 + 100)
-        self._size += footprint([*odds.weights, *experiment.labels.values()])
+        self._size += size_of(odds) + footprint([*experiment.labels.values()])
         check_bytes(self._size)
         return Row(
             experiment.label,

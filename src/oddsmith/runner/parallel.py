@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from copy import copy
+from fractions import Fraction
 from functools import partial
 from itertools import pairwise
 from math import isqrt
@@ -35,13 +36,14 @@ from oddsmith.runner.answers import Answer, Method, answer_of, strategy_of
 from oddsmith.runner.backends import Counts, Sampler, estimate, exactly, planned
 from oddsmith.runner.parameters import Params, own_exceptions, parameters_of
 from oddsmith.runner.search import Candidate, Search
+from oddsmith.runner.shortcuts import LaterOdds, Shortcuts
 from oddsmith.syntax import nodes as n
 
 T = TypeVar("T")
 Part = tuple[Address, range]
 """A row, and some of the blocks of its trials."""
 Answers = dict[Address, Answer[object]]
-"""For each row, its `Distribution` if it is exact, or else the `Counts` of some of its blocks."""
+"""For each row, its exact `Distribution` or mean, or else the `Counts` of some of its blocks."""
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 """How often the clock is checked while waiting. A shorter time only makes a time-out prompter."""
@@ -85,6 +87,7 @@ class ParallelAnswerer:
         program = with_headroom(lambda: pickle.dumps(plan.program), lambda: n.nesting(plan.program))
         theirs, started = method._replace(strategy=False), time() - budget().spent
         self._job = _Job(program, dict(params or {}), theirs, budget().limits, started)
+        self._later = LaterOdds(plan)
         self._workers: int = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
         self._cancellations: list[Callable[[], bool]] = []
         self._coming: dict[Address, list[Future[Answers | Exception]]] = defaultdict(list)
@@ -113,7 +116,8 @@ class ParallelAnswerer:
             self.expect([address])
         parts = [self._result(f)[address] for f in self._coming.pop(address)]
         if self._method.trials is None:
-            odds = copy(cast("Distribution", parts[0].odds))  # so that it has this call's limits
+            found = copy(cast("Distribution | Fraction", parts[0].odds))  # with this call's limits
+            odds = self._later.distribution(experiment, found)
         else:
             odds = estimate(experiment, _added(cast("Counts", part.odds) for part in parts))
         has_games = any(part.has_games for part in parts)
@@ -203,8 +207,11 @@ def _added(parts: Iterable[Counts]) -> Counts:
 def _answers(parts: Sequence[Part], plan: Plan, method: Method) -> Answers:
     """Runs in a worker, and answers the rows of one task."""
     blocks, found = dict(parts), Answers()
-    rows = rows_at(plan, blocks)
+    rows, shortcuts = rows_at(plan, blocks), Shortcuts(plan)
     for address, experiment in experiments_of(plan, [(one, rows[one]) for one in blocks]):
+        if method.allows_shortcuts and (quick := shortcuts.answer(experiment)):
+            found[address] = Answer(quick.odds, chances=quick.chances)
+            continue
         solve: Callable[[Experiment], object] = exactly
         if method.trials:
             solve = partial(_counts, method, address, blocks[address])

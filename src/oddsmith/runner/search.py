@@ -87,7 +87,7 @@ class Search:
                     address = Address(index, number)
                     try:
                         if estimator:
-                            odds = estimator(address, plan.experiment(output, row, {"": ""}))
+                            odds = estimator(address, Experiment(plan, output, row, {"": ""}))
                         else:
                             odds = exactly(row)
                         score = self._score(odds)
