@@ -21,6 +21,8 @@ from oddsmith.errors import EvaluationError, LimitError, OddsmithError, ParseErr
 from oddsmith.limits import Limits, within
 from oddsmith.model.records import Record
 from oddsmith.notices import Notice
+from oddsmith.report.comparison import Comparison
+from oddsmith.report.expectations import Expectation
 from oddsmith.report.formats import Report
 from oddsmith.report.strategy import Strategy
 from oddsmith.report.tables import Row, Table
@@ -38,8 +40,10 @@ if TYPE_CHECKING:
 
 __version__ = VERSION
 __all__ = [
+    "Comparison",
     "Distribution",
     "EvaluationError",
+    "Expectation",
     "LimitError",
     "Limits",
     "Notice",

@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, Self
 
-from oddsmith.source import Span, display_width, printable
+from oddsmith.source import CellSource, Span, display_width, printable
 
 _EXCERPT_WIDTH = 70
 """How many characters of a long line are shown on each side of the cause."""
@@ -117,6 +117,7 @@ class OddsmithError(Located):
         if self.span:
             name = self.span.source.name
             place = f"{name + ', ' if name else ''}line {self.line}, column {self.column}"
+            place = str(name) if isinstance(self.span.source, CellSource) else place
             lines = [f"{place}: {_clipped(self.message)}", *_excerpt(self.span)]
         if self.hint:
             lines += map(_clipped, self.hint.split("\n"))

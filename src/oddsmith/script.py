@@ -32,7 +32,9 @@ from oddsmith.runner.outputs import Reporter, every_roll, last, only_row
 from oddsmith.runner.parameters import Params, own_exceptions, parameters_of
 from oddsmith.runner.timed_estimates import trials_in, usual_limits
 from oddsmith.scalars import unboxed
+from oddsmith.spreadsheets.advice import naming_cells
 from oddsmith.syntax import nodes as n
+from oddsmith.syntax.parser import with_bare_expectations
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -229,7 +231,9 @@ class Script:
                 from oddsmith.dialects.anydice.outputs import with_results  # start-up time counts
 
                 program, parameters = with_results(program, parameters), {}
-            return planned(program, parameters, work)
+            statements = with_bare_expectations(program.statements, parameters)
+            with naming_cells(program):
+                return planned(replace(program, statements=statements), parameters, work)
 
 
 def _reported(plan: Plan, answerer: Answerer) -> Report[Distribution]:
@@ -309,7 +313,7 @@ def loads(
 def load(
     path: str | PathLike[str], *, limits: Limits | None = None, dialect: str | None = None
 ) -> Script:
-    """Parses a `.dice` file, together with the files that it uses."""
+    """Parses a `.dice` file, together with the files and the spreadsheets that it uses."""
     with within(limits):
         name, reader = fsdecode(path), Reader()
         return Script(

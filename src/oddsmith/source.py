@@ -111,6 +111,11 @@ class UsedSource(Source):
     use: Span
 
 
+@dataclass(frozen=True, slots=True)
+class CellSource(Source):
+    """The text of one cell of a spreadsheet. Its `name` gives the file, the row and the column."""
+
+
 NOWHERE = Span(Source(""), 0, 0)
 """The span of a node that stands for no text."""
 

@@ -197,6 +197,8 @@ class Enumerator:
     def literal_(self, node, scope):
         return sure(Truth(node.value) if isinstance(node.value, bool) else node.value)
 
+    percentage_ = literal_
+
     def group_(self, node, scope):
         return self.run(node.inner, scope)
 

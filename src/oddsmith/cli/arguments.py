@@ -13,7 +13,8 @@ from typing import NamedTuple, NoReturn
 
 from oddsmith.dialects.reader import DIALECTS
 from oddsmith.limits import Limits
-from oddsmith.report.formats import FORMATS, MOST_DIGITS
+from oddsmith.report.formats import FORMATS
+from oddsmith.report.tables import MOST_DIGITS
 from oddsmith.runner.timed_estimates import usual_limits
 from oddsmith.source import printable
 from oddsmith.version import VERSION
@@ -35,6 +36,7 @@ examples:
   oddsmith 4d6kh3 --roll 6                       roll the dice
   oddsmith game.dice --set players=4             run a file, with a parameter
   oddsmith game.dice "check(2d8)"                use the file's definitions
+  oddsmith new.dice --against old.dice           show what has changed
   oddsmith                                       the REPL, where :help explains the language
 """
 
@@ -133,6 +135,7 @@ def _parser() -> _Parser:
         metavar="NAME=VALUE",
         help="give a parameter",
     )
+    add("--against", metavar="FILE", help="show what has changed since this older version")
     add("--from", dest="dialect", type=str.lower, choices=DIALECTS, help="the inputs' notation")
     add("--quiet", action="store_true", help="leave out the notices")
     add("--view", choices=VIEW_NAMES, help="which probabilities to show")
@@ -209,6 +212,17 @@ def _unambiguous(arguments: Sequence[str]) -> list[str]:
     return words
 
 
+def _check_against(parser: _Parser, options: argparse.Namespace) -> None:
+    """Refuses the options that have no meaning for a comparison of two versions."""
+    if options.interactive:
+        parser.error("--against needs a file to compare, and no -i; in the REPL, use :against")
+    if options.format == "svg":
+        parser.error("--against has no chart; use --format html")
+    for name in ("roll", "simulate", "strategy", "explain", "view", "by"):
+        if getattr(options, name):
+            parser.error(f"--against lists changes in exact odds, and cannot go with --{name}")
+
+
 def read_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     """Returns the options, with implied ones filled in. A usage error exits with status 2."""
     parser = _parser()
@@ -231,6 +245,8 @@ def read_arguments(arguments: Sequence[str]) -> argparse.Namespace:
         parser.error("--watch needs a file, and no -i")
     if options.explain and (options.roll or options.simulate):
         parser.error("--explain is about exact odds, and cannot go with --roll or --simulate")
+    if options.against:
+        _check_against(parser, options)
     if options.jobs and options.roll:
         parser.error("--jobs spreads rows and trials, and cannot go with --roll")
     if options.strategy and options.roll:

@@ -12,8 +12,8 @@ from time import strftime
 
 from oddsmith.cli.arguments import read_arguments
 from oddsmith.cli.files import encoded, files_among, refuse_to_overwrite, write_whole
-from oddsmith.cli.inputs import combined_script, read_input
-from oddsmith.cli.settings import results_of
+from oddsmith.cli.inputs import combined_script, old_script, read_input
+from oddsmith.cli.settings import EXPECTATION_FAILED, print_expectations, results_of
 from oddsmith.cli.terminal import (
     Screen,
     prepare_streams,
@@ -64,9 +64,10 @@ def _run(options: Namespace) -> int:
         from oddsmith.cli.prompt import run_repl  # imported late, for a faster start
 
         return run_repl(options, files, mechanics)
+    if options.against and not files:
+        raise OddsmithError("--against needs two files, as in: new.dice --against old.dice")
     if not options.watch:
-        _answer(options, files, mechanics, Reader())
-        return 0
+        return _answer(options, files, mechanics, Reader())
     if not files or "-" in files:
         raise OddsmithError("--watch needs a file to watch")
 
@@ -78,18 +79,18 @@ def _run(options: Namespace) -> int:
     return 0
 
 
-def _answer(options: Namespace, files: list[str], mechanics: list[str], reader: Reader) -> None:
-    """Runs the inputs once, and writes the results to standard output or to the `-o` file."""
+def _answer(options: Namespace, files: list[str], mechanics: list[str], reader: Reader) -> int:
+    """Runs the inputs once, writes the results, and returns the exit status."""
     with within(options.limits):
         programs = [read_input(path, reader, options.dialect) for path in files]
     with showing_progress(), within(options.limits), noticing() as notices:
         script = combined_script(files, programs, mechanics, reader, options.dialect)
+        old = options.against and old_script(options.against, mechanics, reader, options.dialect)
         if options.output:
             inputs = [0 if path == "-" else path for path in [*files, *reader.read]]
             refuse_to_overwrite(options.output, inputs)
-        text, aside, _, _ = results_of(
-            script, options, Screen() if options.output else text_options()
-        )
+        results = results_of(script, options, Screen() if options.output else text_options(), old)
+    text = results.text
     print_notices(() if options.quiet else notices)
     if options.output:
         write_whole(options.output, as_a_file(text, options.format))
@@ -100,4 +101,6 @@ def _answer(options: Namespace, files: list[str], mechanics: list[str], reader: 
     # An aside must not corrupt output that another program will parse.
     stream = sys.stdout if options.format == "text" or options.output else sys.stderr
     print(end="", flush=True)
-    print(aside, end="", file=stream, flush=True)
+    print(results.aside, end="", file=stream, flush=True)
+    print_expectations(results, options)
+    return EXPECTATION_FAILED if results.has_failures else 0

@@ -27,6 +27,7 @@ The name _ stands for the last mechanic without `for` or `given`, so `2 of _` ro
 :digits N          Show N decimal places.
 :simulate N        Estimate from N trials, or for a time such as 10s. `:simulate off` undoes this.
 :strategy          Show best play for the last result. It takes --show NAMES and --all-positions.
+:against FILE      Show what has changed from that file's outputs to the last result.
 :from NOTATION     Read the notation of oddsmith, anydice, roll20, foundry or avrae.
 :names             List your definitions.
 :set NAME = VALUE  Change a definition, so that everything that uses it changes too.
@@ -36,7 +37,8 @@ The name _ stands for the last mechanic without `for` or `given`, so `2 of _` ro
 :quit              Leave. Ctrl-D does the same.
 :help TOPIC        Read more about one topic.
 
-The topics are dice, cards, clauses, rules, names, functions, records, loops, tables, open and play.
+The topics are dice, cards, clauses, rules, names, functions, records, loops, tables, open, play
+and balance.
 """
 
 TOPICS = {
@@ -91,7 +93,7 @@ the narrowest one wins. `count` scores each die, and `match` looks at the total:
 To pick between just two results, use `if`:
   if d20 >= 11 then 2d6 else 0
 In a test, a range includes the fractions between its ends:
-  chance(2d6 >= 7) in 0.5..0.6
+  chance(2d6 >= 7) in 50%..60%
 """,
     "names": """\
 `let` names one roll, so every use of the name sees the same dice:
@@ -166,6 +168,19 @@ A label goes in quotes before a mechanic. Braces in it show the value of a `for`
 A search shows only the rows with the lowest or highest mean, or those closest to some odds:
   table summary highest 2; a d(12 / a) for a in [1, 2, 3, 4]
   table summary closest 3 to d20; n d(s) for n in 2..4 for s in [4, 6, 8, 10]
+""",
+    "balance": """\
+To read a spreadsheet that is saved as CSV, write `let units = use "roster.csv"`. That gives a list
+with one record for each row, like this one:
+  let units = [[name: "Orc", cost: 3, def damage: d12], [name: "Rat", cost: 1, def damage: d2]]
+`mean` and `median` also work on a list of numbers:
+  let typical = median([u.cost for u in units]); typical
+`expect` sets a design target. If it fails, you are told the values on both of its sides:
+  expect "{u} is worth its cost": mean(u.damage) >= u.cost for u in units
+  expect chance(d20 >= 8) in 60%..70%
+`note` puts a paragraph of prose into the report:
+  note "Each unit attacks once."; u.damage for u in units
+To see what has changed since an older version, type :load new.dice and then :against old.dice.
 """,
     "open": """\
 Some rolls can go on forever, so their outcomes cannot all be listed. They are calculated until the

@@ -33,11 +33,13 @@ def combined_script(
 ) -> Script:
     """Returns one script of the files' `programs` in order, followed by the mechanics.
 
-    Each file starts a new table. If there are mechanics, the files supply only their definitions.
+    Each of several files starts a new table, under its name. If there are mechanics, the files
+    supply only their definitions.
     """
     statements: list[n.Statement] = []
     for path, program in zip(files, programs, strict=True):
-        statements += [n.TableStart(program.span, None, "exactly")] if statements else []
+        name = _STANDARD_INPUT if path == "-" else path
+        statements += [n.FileStart(program.span, None, "exactly", name)] if files[1:] else []
         statements += reader.expanded(program, path).statements
         reader.read.add(os.path.realpath(path))
     if mechanics:
@@ -47,3 +49,11 @@ def combined_script(
             read(mechanic, None, dialect_of(dialect, files[-1] if files else None))
         ).statements
     return Script(n.Program(programs[0].span if programs else NOWHERE, tuple(statements)))
+
+
+def old_script(path: str, mechanics: list[str], reader: Reader, dialect: str | None) -> Script:
+    """Returns the script of the file for `--against`, which uses its own files afresh."""
+    own = reader.afresh()
+    script = combined_script([path], [read_input(path, own, dialect)], mechanics, own, dialect)
+    reader.read |= own.read
+    return script

@@ -5,17 +5,20 @@ from __future__ import annotations
 import shlex
 from argparse import Namespace
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
 
 from oddsmith.cli.arguments import read_arguments
-from oddsmith.cli.files import write_whole
-from oddsmith.cli.settings import render_options, results_of
+from oddsmith.cli.files import refuse_to_overwrite, write_whole
+from oddsmith.cli.inputs import old_script
+from oddsmith.cli.settings import print_expectations, render_options, results_of
 from oddsmith.cli.terminal import Screen, print_error, print_notices
 from oddsmith.errors import OddsmithError
+from oddsmith.frontend.files import Reader
 from oddsmith.limits import within
 from oddsmith.notices import noticing
 from oddsmith.report.spreadsheets import as_a_file
-from oddsmith.script import Script, script_of
+from oddsmith.script import script_of
 
 
 class Shown:
@@ -37,7 +40,7 @@ def dice(line: str, cell: str) -> Shown | None:
         try:
             options = _options_in(line)
             with within(options.limits):
-                return _shown(script_of(cell, dialect=options.dialect), options)
+                return _shown(cell, options)
         except OddsmithError as error:
             print_error(error)
     return None
@@ -58,16 +61,26 @@ def _options_in(line: str) -> Namespace:
     return options
 
 
-def _shown(script: Script, options: Namespace) -> Shown:
-    """Runs the script, and returns what the cell should display."""
+def _shown(cell: str, options: Namespace) -> Shown:
+    """Runs the cell, and returns what it should display."""
+    script, reader = script_of(cell, dialect=options.dialect), Reader()
+    script = replace(script, program=reader.expanded(script.program))
+    old = options.against and old_script(options.against, [], reader, options.dialect)
+    if options.output:
+        refuse_to_overwrite(options.output, reader.read)
     with noticing() as notices:
-        text, aside, report, strategy = results_of(script, options, Screen())
+        results = results_of(script, options, Screen(), old)
+    text, aside, report, strategy, changes = results
     print_notices(() if options.quiet else notices)
+    print_expectations(results, options)
     if options.output:
         write_whole(options.output, as_a_file(text, options.format))
         return Shown(f"Saved {options.output}.\n{aside}")
     page = text if options.format == "svg" else None
-    if report and (options.format == "html" or not options.format_is_given):
+    as_html = options.format == "html" or not options.format_is_given
+    if changes and as_html:
+        page = changes.fragment(exact=options.exact, digits=options.digits)
+    elif report and as_html:
         page = report.fragment(**render_options(options, report))
         page += strategy.fragment(exact=options.exact, digits=options.digits) if strategy else ""
     return Shown(text + aside, page and page + (f"<pre>{escape(aside)}</pre>" if aside else ""))

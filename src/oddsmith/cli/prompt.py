@@ -11,6 +11,7 @@ from functools import partial
 
 from oddsmith.cli.line_editor import line_editing
 from oddsmith.cli.repl import Repl
+from oddsmith.cli.settings import EXPECTATION_FAILED
 from oddsmith.cli.terminal import print_error
 from oddsmith.errors import OddsmithError, ParseError
 from oddsmith.version import VERSION
@@ -19,7 +20,8 @@ from oddsmith.version import VERSION
 def run_repl(options: Namespace, files: list[str], mechanics: list[str]) -> int:
     """Loads the files, runs the mechanics, and then reads lines. Returns the exit status.
 
-    Piped input is treated like typed lines, except that any error makes the status 1.
+    Piped input is treated like typed lines, except that any error makes the status 1, and a failed
+    expectation makes it 3.
     """
     if sys.stdin is None:
         raise OddsmithError("standard input is closed")
@@ -42,7 +44,9 @@ def run_repl(options: Namespace, files: list[str], mechanics: list[str]) -> int:
         print(f"oddsmith {VERSION}. Type a mechanic such as 4d6kh3, or :help.")
     with line_editing(repl.words) if typed else nullcontext(lambda: None) as save_history:
         failed |= _read_lines(repl, save_history, typed=typed)
-    return int(failed and not typed)
+    if typed:
+        return 0
+    return 1 if failed else EXPECTATION_FAILED if repl.has_failed_expectations else 0
 
 
 def _read_lines(repl: Repl, save_history: Callable[[], None], *, typed: bool) -> bool:

@@ -18,7 +18,7 @@ from typing import Unpack
 from oddsmith.cli.anydice_lines import AnyDiceLines, variables_in
 from oddsmith.cli.arguments import ENDINGS, VIEW_NAMES, effort_in, limits_for
 from oddsmith.cli.help import TOPICS, help_on
-from oddsmith.cli.inputs import read_input
+from oddsmith.cli.inputs import old_script, read_input
 from oddsmith.cli.saving import Saver
 from oddsmith.cli.session_text import session_text
 from oddsmith.cli.settings import asides, parameters, render_options, report_of, strategy_in
@@ -33,12 +33,13 @@ from oddsmith.errors import NoOutputError, OddsmithError, did_you_mean
 from oddsmith.frontend.files import Reader
 from oddsmith.limits import within
 from oddsmith.notices import noticing, notify
-from oddsmith.report.formats import MOST_DIGITS, Report
+from oddsmith.report.formats import Report
 from oddsmith.report.spreadsheets import as_a_file
+from oddsmith.report.tables import MOST_DIGITS
 from oddsmith.script import Script
 from oddsmith.source import NOWHERE, folded, printable
 from oddsmith.syntax import nodes as n
-from oddsmith.syntax.words import KEYWORDS
+from oddsmith.syntax.words import ALL_KEYWORDS
 
 _STRATEGY_OPTION = re.compile(r"--(?:all-positions|show[ =]+(?P<names>[\w']+(?: *, *[\w']+)*))\s*")
 
@@ -60,7 +61,7 @@ class Repl:
         self.random = Random(options.seed)
         self.loaded: list[str] = []
         self.saver = Saver(may_ask=typed)
-        self.finished = False
+        self.finished = self.has_failed_expectations = False
         with within(options.limits):
             self.params = {folded(name): value for name, value in parameters(options.set).items()}
         # The order matters: an abbreviation selects the first command that starts with it.
@@ -79,6 +80,7 @@ class Repl:
             ":set": self.set_value,
             ":simulate": self.set_simulation,
             ":strategy": self.strategy,
+            ":against": self.against,
         }
 
     def words(self) -> list[str]:
@@ -86,7 +88,7 @@ class Repl:
         return [
             *self.commands,
             *self.book.definitions(),
-            *KEYWORDS,
+            *ALL_KEYWORDS,
             *FUNCTIONS,
             *TOPICS,
             *VIEW_NAMES,
@@ -160,6 +162,7 @@ class Repl:
                     text = self._rendered(report, "text", **text_options())
                     text += asides(self.options, report)
                     self.report, self.shown = report, shown
+                    self.has_failed_expectations |= not all(x.holds for x in report.expectations)
         self.book = book
         if isinstance(shown, Script):
             self.anydice = self.anydice.followed_by(program)
@@ -194,6 +197,18 @@ class Repl:
 
     def load(self, path: str) -> None:
         self.read(str(_path(path, ":load game.dice")), quietly=False)
+
+    def against(self, name: str) -> None:
+        """Prints what has changed from the outputs of a file to the last result."""
+        path = str(_path(name, ":against old.dice"))
+        if not self.report:
+            hint = "First run the new version, as in :load new.dice"
+            raise OddsmithError("there is no result to compare yet", hint=hint)
+        options = self.options
+        with showing_progress(), within(options.limits):
+            changes = self.report.against(self._run(old_script(path, [], Reader(), None), options))
+            text = changes.render(exact=options.exact, digits=options.digits, **text_options())
+        print(text, end="")
 
     def save(self, name: str) -> None:
         """Saves the last result if the extension is an output format, and otherwise the session."""
@@ -234,7 +249,7 @@ class Repl:
             named = variables_in(Script(n.Program(NOWHERE, self.anydice.entries)))
             given = {name: text for name, text in self.book.settings.items() if name in named}
             return self.anydice.text(given), remarks
-        text, commented = session_text(self.book)
+        text, commented = session_text(self.book, path.parent)
         return text, remarks + commented
 
     def names(self, _: str) -> None:

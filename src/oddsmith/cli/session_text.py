@@ -14,26 +14,32 @@ definition that depends on it:
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 
 from oddsmith.cli.session_checks import faults_of
 from oddsmith.cli.workbook import Entry, Workbook, end_of_outputs, mentions
 from oddsmith.core.builtins import FUNCTIONS
+from oddsmith.model.value_text import written as quoted_text
+from oddsmith.source import Source, Span
 from oddsmith.syntax import nodes as n
 from oddsmith.syntax.comments import Comment
 from oddsmith.syntax.parser import parse_program
 
 
-def session_text(book: Workbook) -> tuple[str, list[str]]:
-    """Returns the text of the file, and a remark on each statement that is saved as a comment."""
+def session_text(book: Workbook, folder: Path) -> tuple[str, list[str]]:
+    """Returns the text for a file in `folder`, and a remark on each line that is a comment."""
     lines: list[str] = []
     remarks: list[str] = []
     written: list[Entry] = []
     in_force: list[n.Let | n.Def] = []
     first_unsafe: int | None = None
-    versions = [*book.earlier, book]
+    moved: dict[int, n.Let] = {}
+    versions = [_with_paths_from(folder, version, moved) for version in [*book.earlier, book]]
     words = {word for own in versions for s in own.statements for word in _names(s)}
     for version, failing in zip(versions, faults_of(versions), strict=True):
         entries = _with_settings_written_in(version)
@@ -59,6 +65,19 @@ def session_text(book: Workbook) -> tuple[str, list[str]]:
     if first_unsafe is not None:
         lines[first_unsafe:] = [f"# {x}" for line in lines[first_unsafe:] for x in line.split("\n")]
     return "".join(line + "\n" for line in lines), remarks
+
+
+def _with_paths_from(folder: Path, book: Workbook, moved: dict[int, n.Let]) -> Workbook:
+    """Returns the workbook with the path of each spreadsheet written as it is seen from `folder`.
+
+    `moved` has each `let` that is already rewritten, so that all versions of a workbook share it.
+    """
+    for let in book.entries:
+        if isinstance(let, n.Let) and isinstance(sheet := let.value, n.Spreadsheet):
+            path = quoted_text(Path(os.path.relpath(sheet.path, folder)).as_posix())
+            text = let.span.text.replace(sheet.span.text, f"use {path}")
+            moved.setdefault(id(let), replace(let, span=Span(Source(text), 0, len(text))))
+    return replace(book, entries=tuple([moved.get(id(entry), entry) for entry in book.entries]))
 
 
 def _text(entry: Entry) -> str:

@@ -5,6 +5,7 @@ The command, the REPL and the notebook share this code.
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,11 +16,18 @@ from oddsmith.distribution import Distribution
 from oddsmith.errors import EvaluationError, OddsmithError
 from oddsmith.frontend.ranges import is_written_with_a_range
 from oddsmith.frontend.variants import rolls_dice
+from oddsmith.report.comparison import Comparison
+from oddsmith.report.expectations import summary_lines
 from oddsmith.report.formats import Report
 from oddsmith.report.strategy import WRITERS, Strategy
+from oddsmith.report.tables import Style
 from oddsmith.runner.parameters import Params
 from oddsmith.script import Script, script_of
+from oddsmith.source import printable
 from oddsmith.syntax import nodes as n
+
+EXPECTATION_FAILED = 3
+"""The command's exit status if an expectation does not hold."""
 
 
 def parameters(settings: Iterable[tuple[str, str]]) -> dict[str, object]:
@@ -130,18 +138,47 @@ class Results(NamedTuple):
     """Text to show after them that does not fit the format, such as an explanation."""
     report: Report[Distribution] | None = None
     strategy: Strategy | None = None
+    comparison: Comparison | None = None
+
+    @property
+    def has_failures(self) -> bool:
+        """Whether any expectation has failed."""
+        return self.report is not None and not all(one.holds for one in self.report.expectations)
 
 
-def results_of(script: Script, options: Namespace, screen: Screen) -> Results:
-    """Runs or rolls the script as the options say, and renders the result."""
+def results_of(
+    script: Script, options: Namespace, screen: Screen, old: Script | None = None
+) -> Results:
+    """Runs or rolls the script as the options say, and renders the result.
+
+    If there is an `old` version of the script, the result is what has changed since then.
+    """
     params = parameters(options.set)
     if options.roll:
         rolls = script.rolls(params, times=options.roll, seed=options.seed)
         return Results("".join(f"{roll}\n" for roll in rolls))
     report = report_of(script, params, options, options.seed)
-    report = replace(report, tables=tuple(t for t in report.tables if t.rows or t.title))
+    if old:
+        changes = report.against(report_of(old, params, options, options.seed))
+        text = changes.render(options.format, exact=options.exact, digits=options.digits, **screen)
+        return Results(text, "", report, None, changes)
+    tables = [table for table in report.tables if table.rows or table.title or table.notes]
+    report = replace(report, tables=tuple(tables))
     strategy = strategy_in(options.format, options, report)
     text = report.render(
         options.format, **render_options(options, report), **screen, strategy=strategy
     )
     return Results(text, asides(options, report), report, strategy)
+
+
+def print_expectations(results: Results, options: Namespace) -> None:
+    """Prints the expectations on standard error, unless the output on the screen has them.
+
+    A failure makes the command's status 3, so the reason must be seen even if the report is saved.
+    """
+    is_shown = options.format in ("text", "markdown", "html", "json")
+    if results.report and (not is_shown or (options.output and results.has_failures)):
+        for line in summary_lines(
+            results.report.expectations, Style(options.exact, options.digits)
+        ):
+            print(printable(line), file=sys.stderr, flush=True)

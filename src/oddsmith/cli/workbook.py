@@ -22,7 +22,7 @@ from oddsmith.script import Script
 from oddsmith.source import NOWHERE, folded
 from oddsmith.syntax import nodes as n
 from oddsmith.syntax.comments import Comment, with_comments
-from oddsmith.syntax.parser import parse_program
+from oddsmith.syntax.parser import parse_program, with_bare_expectations
 
 Entry = n.Statement | Comment
 
@@ -60,7 +60,7 @@ def mentions(statement: n.Node) -> set[str]:
 
 def idle_searches(entries: Sequence[Entry]) -> set[int]:
     """Returns the `id`s of the headings of searches that have no outputs to search."""
-    parts = [entry for entry in entries if isinstance(entry, n.TableStart | n.Output)]
+    parts = [entry for entry in entries if isinstance(entry, n.TableStart) or n.makes_rows(entry)]
     return {
         id(part)
         for part, following in zip_longest(parts, parts[1:])
@@ -113,11 +113,13 @@ class Workbook:
         """
         reader, added = Reader(self.files, for_the_repl=True), list[Entry]()
         for entry in with_comments(program):
-            if isinstance(entry, n.Use):
-                above = [e for e in [*self.entries, *added] if isinstance(e, n.Node)]
-                added += reader.used(entry, path, above)
+            if isinstance(entry, n.Use | n.Let):
+                above = [*self.entries, *added] if isinstance(entry, n.Use) else []
+                nodes = [earlier for earlier in above if isinstance(earlier, n.Node)]
+                added += reader.replacements(entry, path, nodes)
             else:
                 added.append(entry)
+        added = self._with_bare_expectations(added)
         self._link(added)
         book, heading = replace(self, files=frozenset(reader.read))._ready_for(added)
         for entry in added:
@@ -126,9 +128,9 @@ class Workbook:
             book = replace(book, entries=(*book.entries, entry))
             if isinstance(entry, n.TableStart):
                 book = replace(book, heading=entry, heading_has_rows=False)
-            elif isinstance(entry, n.Output):
+            elif n.makes_rows(entry):
                 book = replace(book, heading_has_rows=True)
-            if isinstance(entry, n.Output) and not entry.loops and not entry.given:
+            if n.makes_rows(entry) and not entry.loops and not entry.given:
                 book = replace(book, last=entry, last_index=len(book.entries))
             elif isinstance(entry, n.Node) and "_" in [name.name for name in n.defined_by(entry)]:
                 book = replace(book, last=None)
@@ -140,13 +142,20 @@ class Workbook:
             raise
         return Change(book, shown - idle_searches(added))
 
+    def _with_bare_expectations(self, added: list[Entry]) -> list[Entry]:
+        statements = [entry for entry in added if not isinstance(entry, Comment)]
+        if not any(entry.span.text.lower().startswith("expect") for entry in statements):
+            return added
+        reread = iter(with_bare_expectations(statements, {*self.settings, *self.definitions()}))
+        return [entry if isinstance(entry, Comment) else next(reread) for entry in added]
+
     def _ready_for(self, added: list[Entry]) -> tuple[Workbook, list[n.TableStart]]:
         """Returns a workbook to append to, and the heading, if any, for the new outputs.
 
         If the outputs do not fit the open table, a bare `table` is appended to end it.
         """
         first = takewhile(lambda entry: not isinstance(entry, n.TableStart), added)
-        outputs, heading = [e for e in first if isinstance(e, n.Output)], self.heading
+        outputs, heading = [e for e in first if n.makes_rows(e)], self.heading
         if not outputs or not heading:
             return self, []
         if isinstance(heading, n.TableBy):
@@ -259,6 +268,8 @@ class Workbook:
         if name in self.settings and not recipe:
             recipe = self._keyword_for(name, text[start.end() :]) == "def"
         new = with_comments(parse_program(f"{'def' if recipe else 'let'} {text}"))
+        reader = Reader(self.files)
+        new = [reader.replacements(e, None, ())[0] if isinstance(e, n.Let) else e for e in new]
         if sum([isinstance(entry, n.Node) for entry in new]) > 1:
             raise OddsmithError(":set takes one definition")
         index = next((i for i, entry in enumerate(self.entries) if entry is old), -1)
@@ -266,6 +277,7 @@ class Workbook:
         entries = (*self.entries[: index + stays], *new, *self.entries[index + 1 :])
         moved = len(entries) - len(self.entries) if index < self.last_index else 0
         book = replace(self, settings=settings, entries=entries, last_index=self.last_index + moved)
+        book = replace(book, files=frozenset(reader.read))
         if self._has_an_answer_that_needs(name):
             answered = replace(
                 self, entries=self.entries[: end_of_outputs(self.entries)], earlier=()

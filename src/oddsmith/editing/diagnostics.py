@@ -14,7 +14,7 @@ from oddsmith.errors import OddsmithError, ParseError
 from oddsmith.frontend.plan import check_names
 from oddsmith.limits import Limits, within
 from oddsmith.notices import Notice
-from oddsmith.source import Source, Span, as_read
+from oddsmith.source import CellSource, Source, Span, as_read
 
 _FOR_A_PROGRAMMER = re.compile(r"--[a-z]{3}|Limits\(|oddsmith\.")
 """Matches a hint that mentions a command-line option or Python, which an editor cannot use."""
@@ -54,7 +54,8 @@ def diagnostic(problem: OddsmithError | Notice, text: str, dialect: str = "oddsm
     """Returns the diagnostic for a `problem` that arose from reading `text` in this `dialect`."""
     span, message = problem.span, problem.message
     if span and span.source.name:
-        message = f"in {span.source.name}, line {span.line}: {message}"
+        line = "" if isinstance(span.source, CellSource) else f", line {span.line}"
+        message = f"in {span.source.name}{line}: {message}"
         span = None
     fixes = [
         Fix(fix.title, fix.reading, *_offsets(text, fix.span), fix.text)

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from oddsmith.core.builtins import FUNCTIONS
-from oddsmith.syntax.words import KEYWORDS
+from oddsmith.syntax.words import ALL_KEYWORDS
 
 
 class Word(NamedTuple):
@@ -35,6 +35,9 @@ _FORMS = (
     ("explode TEST", "Each die that passes the test adds another die."),
     ("compound TEST", "Each die that passes the test is rolled again, and adds to its own face."),
     ("repeat NAME = START until CONDITION do NEXT", "Rolls round after round."),
+    ('use "FILE"', "Brings in the definitions of a .dice file, or the rows of a spreadsheet."),
+    ('expect "LABEL": CONDITION', "Sets a design target, which the report checks."),
+    ('note "TEXT"', "Puts a paragraph of prose into the report."),
 )
 
 
@@ -44,6 +47,6 @@ def vocabulary() -> list[Word]:
     Only a keyword that begins one of `_FORMS` has help.
     """
     forms = {re.findall("[a-z]+", form)[0]: (form, help) for form, help in _FORMS}
-    return [Word(word, "keyword", *forms.get(word, ())) for word in KEYWORDS] + [
+    return [Word(word, "keyword", *forms.get(word, ())) for word in ALL_KEYWORDS] + [
         Word(name, "function", entry.signature, entry.help) for name, entry in FUNCTIONS.items()
     ]

@@ -19,7 +19,7 @@ from fractions import Fraction
 from typing import cast
 
 from oddsmith.core import operations as ops
-from oddsmith.core.analysis import facts, is_random, is_shallow
+from oddsmith.core.analysis import facts, is_random
 from oddsmith.core.clauses import COPIES, DICE
 from oddsmith.core.ir import (
     Apply,
@@ -31,19 +31,21 @@ from oddsmith.core.ir import (
     Each,
     Node,
     Operation,
-    Pattern,
     Procedure,
-    Read,
     Result,
     Sum,
-    Variable,
 )
 from oddsmith.core.substitution import operands, settled
 from oddsmith.limits import tick
 from oddsmith.maths.odds import Odds
 from oddsmith.maths.tail import Amount, Number, Tail, merged, tidy, weighted_sum
+from oddsmith.model.operators import multiply
 from oddsmith.model.questions import TOTAL
 from oddsmith.model.values import NUMBERS
+
+_GREATEST_HEIGHT = 60
+"""Calls are rewritten until their bodies are nested this deeply, so that the stack cannot overflow.
+"""
 
 
 class NotAveraged(Exception):
@@ -68,6 +70,8 @@ def average(result: Result) -> Number:
 
 
 AVERAGE = Operation("average", average, gives_a_number=True)
+TIMES = Operation("times", multiply, gives_a_number=True)
+"""Multiplies a mean number of dice by the mean of one, which is not evaluated if there are none."""
 
 
 class Averaging:
@@ -75,12 +79,18 @@ class Averaging:
 
     def __init__(self) -> None:
         self._procedures: dict[Procedure, Procedure] = {}
+        self._height = 0
 
     def procedure(self, procedure: Procedure) -> Procedure:
         """Like `node`, for the body of a procedure whose result will be settled."""
         if procedure not in self._procedures:
             self._procedures[procedure] = procedure
-            if (body := self.node(procedure.body)) is not procedure.body:
+            outer, self._height = self._height, self._height + procedure.facts.height
+            try:
+                body = self.node(procedure.body)
+            finally:
+                self._height = outer
+            if body is not procedure.body:
                 self._procedures[procedure] = twin = copy(procedure)
                 twin.body = body
         return self._procedures[procedure]
@@ -100,7 +110,7 @@ class Averaging:
                 return _having(node, node.parts[0], *map(self.node, node.parts[1:]))
             case Block():
                 return _having(node, *node.parts[:-1], self.node(node.parts[-1]))
-            case Call() if is_shallow(node.procedure):
+            case Call() if not node.procedure.recursive and self._height < _GREATEST_HEIGHT:
                 if (procedure := self.procedure(node.procedure)) is not node.procedure:
                     return Call(node.span, procedure, node.parts)
             case Apply():
@@ -140,20 +150,13 @@ class Averaging:
         return node.having([*node.parts[:2], body])
 
     def _copies(self, node: Apply) -> Node:
-        """Returns code for the mean of `N of X` or `N dX`, which is the product of two means.
-
-        As in the original, X is not evaluated if N is always 0.
-        """
+        """Returns code for the mean of `N of X` or `N dX`, which is the product of two means."""
         span, (count, each) = node.span, node.parts
         if isinstance(each, Defer):
             one: Node = Call(span, each.procedure)
         else:
             one = node.having([Constant(span, 1), each])
-        mean = Variable("", settled=True)
-        product = Apply(span, ops.ARITHMETIC["*"], Read(span, mean), self._term(one))
-        is_zero = Apply(span, ops.COMPARISONS["=="], Read(span, mean), Constant(span, 0))
-        lets = [(Pattern((mean,)), self._term(count))]
-        return Block(span, lets, Branch(span, [is_zero, product, Constant(span, 0)]))
+        return Apply(span, TIMES, self._term(count), self._term(one))
 
 
 def _is_a_list(node: Node) -> bool:

@@ -15,14 +15,14 @@ from oddsmith.core import operations
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Apply, Branch, Call, Code, Each, Frame, Operands, Operation, Result
 from oddsmith.errors import Located
-from oddsmith.exact.averages import AVERAGE, average
+from oddsmith.exact.averages import AVERAGE, TIMES, average
 from oddsmith.exact.pools import ExactPools
 from oddsmith.limits import check_length, tick
 from oddsmith.maths.odds import Odds, combine, each_case, pairwise, product_of, sure, then
 from oddsmith.maths.tail import Tail
 from oddsmith.model.checks import as_list
 from oddsmith.model.lazy_pools import LazyPool
-from oddsmith.model.operators import Binary
+from oddsmith.model.operators import Binary, multiply
 from oddsmith.model.questions import Outcome
 from oddsmith.model.values import NUMBERS, Value, Values
 from oddsmith.pools.scoring import pool_of
@@ -42,6 +42,9 @@ def apply(node: Apply, compiler: Compiler, pools: ExactPools, parts: Sequence[Co
             error.locate(span)
             raise
 
+    if node.operation is TIMES:
+        count, each = cast("Sequence[Callable[[Frame], Value]]", parts)
+        return lambda frame: (mean := count(frame)) and multiply(mean, each(frame))
     return run
 
 

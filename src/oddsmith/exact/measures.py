@@ -10,10 +10,11 @@ from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from oddsmith.core.ir import Operand, Recipe
 from oddsmith.errors import EvaluationError
+from oddsmith.exact.averages import average
 from oddsmith.exact.refinement import refined
 from oddsmith.limits import budget
 from oddsmith.maths.odds import Odds
@@ -68,6 +69,8 @@ def _moment(name: str, check: Callable[[Value], Amount], *, variance: bool = Fal
         )
         if variance and not recipe.procedure.facts.is_random and len(odds.weights) == 1:
             return 0
+        if not variance and odds.mass == odds.total and Tail not in odds.kinds:
+            return average(cast("Odds[Operand]", odds))
         summary = merged(odds.weights.items()) if odds.mass == odds.total else Tail()
         figure = summary.variance if variance else summary.known_mean
         if (figure is None or summary.shared) and any(map(_is_open, recipe.values)):

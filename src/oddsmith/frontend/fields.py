@@ -37,6 +37,8 @@ def fields_in(things: Iterable[object]) -> list[str]:
                 puts_any = True
             case n.Literal(value=str(text)) | str(text):
                 texts.append(folded(text))
+            case n.Literal(value=Record() as record):
+                waiting.append(record)
             case Record():
                 found.update(dict.fromkeys(thing))
                 waiting += thing.values()

@@ -1,9 +1,10 @@
-"""Reads `.dice` files, and replaces each `use` with the definitions of the file that it names."""
+"""Reads files, and replaces each `use` with the definitions or the records of its file."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from io import BufferedIOBase
 from typing import BinaryIO
 
@@ -20,13 +21,15 @@ def read_text(file: BinaryIO | BufferedIOBase, name: str) -> str:
     most = int(min(budget().limits.source_bytes, 2**31))
     data = file.read(most + 1)
     if len(data) > most:
-        raise exceeded("source_bytes", "the source is too long")
+        raise exceeded("source_bytes", f"{name} is too long")
     try:
         return data.decode()
     except UnicodeDecodeError as error:
         before = data[: error.start].decode()
         span = Span(Source(before + "\ufffd", name), len(before), len(before) + 1)
-        raise ParseError("this is not UTF-8 text", span, "Save the file as UTF-8.") from None
+        hint = 'Save the file as UTF-8. In Excel, pick the file type "CSV UTF-8".'
+        hint = hint if name.lower().endswith((".csv", ".tsv")) else "Save the file as UTF-8."
+        raise ParseError("this is not UTF-8 text", span, hint) from None
 
 
 def text_of(path: str, mention: Span | None = None) -> str:
@@ -63,6 +66,10 @@ class Reader:
         self._before_reading = before_reading
         self._open: list[str] = []
 
+    def afresh(self) -> Reader:
+        """Returns a reader like this one that has used no file yet."""
+        return Reader(before_reading=self._before_reading, files=self._files)
+
     def text(self, path: str, mention: Span | None = None) -> str:
         self._before_reading(path)
         if self._files is None:
@@ -75,18 +82,42 @@ class Reader:
         """Returns the program with each `use` expanded. `path` is its own file, if any."""
         statements: list[n.Statement] = []
         for statement in program.statements:
-            if isinstance(statement, n.Use):
-                statements += self.used(statement, path, statements)
-            else:
-                statements.append(statement)
+            statements += self.replacements(statement, path, statements)
         return n.Program(program.span, tuple(statements))
 
-    def used(self, use: n.Use, user: str | None, above: Sequence[n.Node]) -> list[n.Let | n.Def]:
-        """Returns the definitions that replace a `use`, or none if its file was already used.
+    def replacements(
+        self, statement: n.Statement, user: str | None, above: Sequence[n.Node]
+    ) -> Sequence[n.Statement]:
+        """Returns the statements that stand for this one, once any file that it names is read.
 
-        `user` is the path of the file that has the `use`, and `above` holds the statements before
-        it.
+        `user` is the path of the file that has the statement, and `above` holds those before it.
         """
+        if isinstance(statement, n.UseWith):
+            settings = tuple([self._with_its_data(let, user) for let in statement.settings])
+            statement = replace(statement, settings=settings)
+        if isinstance(statement, n.Use):
+            return self._used(statement, user, above)
+        return [self._with_its_data(statement, user) if isinstance(statement, n.Let) else statement]
+
+    def _with_its_data(self, let: n.Let, user: str | None) -> n.Let:
+        """Returns the `let` with the records of the spreadsheet that it uses, if it uses one."""
+        if not isinstance(data := let.value, n.DataFile):
+            return let
+        from oddsmith.spreadsheets.records import spreadsheet_in  # start-up time counts
+
+        path = os.path.join(os.path.dirname(user or ""), data.path)
+        self.read.add(os.path.realpath(path) if self._files is None else path)
+        try:
+            sheet = spreadsheet_in(
+                source_of(self.text(path, data.span), path).text, path, data.span
+            )
+        except OddsmithError as error:
+            error.locate(data.span)
+            raise
+        return replace(let, value=sheet)
+
+    def _used(self, use: n.Use, user: str | None, above: Sequence[n.Node]) -> list[n.Let | n.Def]:
+        """Returns the definitions that replace a `use`, or none if its file was already used."""
         path = os.path.join(os.path.dirname(user or ""), use.path)
         canonical = os.path.realpath if self._files is None else os.path.normpath
         real, users = canonical(path), [*self._open, canonical(user) if user else ""]

@@ -15,7 +15,7 @@ from functools import cache, partial
 from oddsmith.errors import EvaluationError, LimitError, OddsmithError, ParseError, did_you_mean
 from oddsmith.frontend.plan import Parameters, Plan, shown
 from oddsmith.frontend.sweeps import certain
-from oddsmith.model.value_text import plain_text
+from oddsmith.model.value_text import label_text, plain_text
 from oddsmith.model.values import Value
 from oddsmith.notices import Notice, notify
 from oddsmith.source import Span, folded
@@ -63,7 +63,7 @@ class Labels:
         output = self._output
         text = output.expression.span.to((output.given or output.expression).span).text
         label = " ".join(filter(None, [line.strip() for line in text.split("\n")]))
-        values = [f"{name} = {plain_text(shown(row[name]))}" for name in row if name != without]
+        values = [f"{name} = {label_text(shown(row[name]))}" for name in row if name != without]
         return f"{label} ({', '.join(values)})" if values else label
 
     def _filling_of(self, start: int, end: int) -> _Filling:
@@ -73,7 +73,7 @@ class Labels:
         braces = Span(quote.source, quote.start + 1 + start, quote.start + 1 + end)
         text = str(self._output.label.value)[start + 1 : end - 1]
         if (name := folded(text)) in self._swept:
-            return {name}, lambda row: plain_text(shown(row[name]))
+            return {name}, lambda row: label_text(shown(row[name]))
         if name.isidentifier():
             value = self._certain(n.Name(braces, name), braces)
             return set(), lambda row: plain_text(value(row))

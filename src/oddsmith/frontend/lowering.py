@@ -145,8 +145,7 @@ class Lowering:
                 continue
             for part in parts:
                 if isinstance(part, n.Use):
-                    hint = "`use` works with `oddsmith.load`, the command and the REPL."
-                    raise EvaluationError("`use` cannot read a file from here", part.span, hint)
+                    raise _no_files(part)
                 if isinstance(part, n.Def):
                     meaning = self.procedures.meaning_of(part.name, part.body)
                     self.names.declare(part.name.name, meaning, part.name)
@@ -319,6 +318,8 @@ class Lowering:
                 return self._given(node)
             case n.Repeat():
                 return self._loop(node)
+            case n.DataFile():
+                raise _no_files(node)
             case n.Deck():
                 self.procedures.survey.has_cards = True
         return clauses.lower(self, node)
@@ -488,6 +489,14 @@ class Lowering:
             else:
                 result = Apply(span, ops.LIST, *last) if state.unpacks else last[0]
         return Loop(span, state, steps, [start, limit, until, step, result], node.state.span)
+
+
+def _no_files(use: n.Node) -> EvaluationError:
+    """Returns the error for a `use` that `files.py` has not expanded, as no file may be read."""
+    hint = (
+        "`use` works with `oddsmith.load`, `oddsmith.loads(files=...)`, the command and the REPL."
+    )
+    return EvaluationError("`use` cannot read a file from here", use.span, hint)
 
 
 def _may_be_in_a_run(statement: n.Node) -> bool:

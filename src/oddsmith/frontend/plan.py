@@ -59,10 +59,14 @@ class Item:
     """A number, or the name of the row's value that holds the number."""
     part: int | None
     value: Value = field(compare=False)
+    sheet: n.Spreadsheet | None = field(default=None, compare=False)
+    """The spreadsheet that `items` names, if it does. A row then needs only its own record."""
 
     @cached_property
     def node(self) -> n.Node:
         span, index = self.items.span, self.index
+        if self.sheet and isinstance(index, int) and self.part is None:
+            return self.sheet.items[index]
         which = n.Name(span, index) if isinstance(index, str) else n.Literal(span, index)
         whole = n.Index(span, self.items, which)
         return whole if self.part is None else n.Index(span, whole, n.Literal(span, self.part))
@@ -154,6 +158,7 @@ class Plan:
         self.has_parameters = bool(parameters)
         recipes = [value for value in parameters.values() if isinstance(value, n.Node)]
         self._definition_of, self._survey = check_names(program, set(parameters), recipes)
+        self.has_cards = self._survey.has_cards
         self._forms = {type(node) for root in [program, *recipes] for node in root.walk()}
         self._replaceable: dict[str, list[int]] = {}
         """For each name, the indexes of the statements that a parameter of that name replaces."""
@@ -250,6 +255,16 @@ class Plan:
     def mentioned_by(self, parts: list[n.Node], row: Parameters) -> set[str]:
         """Returns every name that `parts` or the row's recipes mention, even indirectly."""
         return self._needs([*parts, *_written_in(row).values()], {**self._parameters, **row})[1]
+
+    def spreadsheet_named(self, node: n.Node, row: Parameters) -> n.Spreadsheet | None:
+        """Returns the spreadsheet that the node stands for, if it is just the name of one."""
+        if not isinstance(node, n.Name) or node.name in row or node.name in self._parameters:
+            return None
+        index = self._defined_in.get(id(self._definition_of.get(id(node))))
+        let = None if index is None else self.statements[index]
+        if isinstance(let, n.Let) and not let.pattern.unpacks:
+            return let.value if isinstance(let.value, n.Spreadsheet) else None
+        return None
 
     def definitions_before(self, output: n.Output) -> dict[str, n.Statement]:
         earlier = takewhile(lambda statement: statement is not output, self.statements)
@@ -381,7 +396,9 @@ class Plan:
             return node
 
         def evaluate(let: n.Let, value: Node) -> Constant:
-            key = self._key_of(let, row)
+            name, key = let.pattern.names[0].name, self._key_of(let, row)
+            if name.startswith(" ") and isinstance(item := row.get(name[1:]), Item):
+                return Constant(value.span, item.value)
             if key in self._constants:
                 return self._constants[key]
             with keeping_games(Showing.NOTHING) as games:

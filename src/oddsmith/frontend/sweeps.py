@@ -136,22 +136,25 @@ def _swept(
             raise exceeded("rows", "this makes too many rows", loop.span)
         if loops[1:] and any(map(stat_block_in, items)):
             _refuse_later_names(plan, loops, row)
+        sheet = plan.spreadsheet_named(loop.items, row)
         for index, item in enumerate(items):
             tick()
             parts = item if loop.pattern.unpacks and isinstance(item, tuple) else (item,)
             new = dict[str, Parameter](zip(names, parts, strict=True))
             if stat_block_in(item):
-                new = _as_items(loop, index, new)
+                new = _as_items(loop, index, new, sheet)
             yield {**row, **new}
 
 
-def _as_items(loop: n.Each, item_index: int, values: Parameters) -> dict[str, Parameter]:
+def _as_items(
+    loop: n.Each, item_index: int, values: Parameters, sheet: n.Spreadsheet | None
+) -> dict[str, Parameter]:
     """Returns the values of one item of a `for`, with an `Item` for each that contains recipes."""
     items = dict(values)
     for index, (name, value) in enumerate(values.items()):
         if is_a_value(value) and stat_block_in(value):
             part = index if loop.pattern.unpacks else None
-            items[name] = Item(loop.items, item_index, part, value)
+            items[name] = Item(loop.items, item_index, part, value, sheet)
     return items
 
 

@@ -80,6 +80,17 @@ def plain_text(value: Value) -> str:
     return value if isinstance(value, str) else written(value)
 
 
+def label_text(value: Value) -> str:
+    """Like `plain_text`, for the value of a `for`. A record that has a `name` is shown as that."""
+    fields = value.fields if type(value) is StatBlock else value
+    if type(fields) is Record and fields.get("name", "") != "":
+        name = fields["name"]
+        return name.text if isinstance(name, RecipeField) else plain_text(name)
+    if isinstance(value, tuple) and not {Record, StatBlock}.isdisjoint(map(type, value)):
+        return _in_brackets(list(map(label_text, value)))
+    return plain_text(value)
+
+
 def quoted(value: Value) -> str:
     """Returns the value for an error message, cut short if it is long."""
     text = written(value[:_LONGEST_QUOTE] if isinstance(value, tuple) else value)

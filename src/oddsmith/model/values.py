@@ -97,13 +97,13 @@ class StatBlock:
     A program can hold one and read its fields. But it cannot be compared, or be an outcome.
     """
 
-    __slots__ = ("fields",)
+    __slots__ = ("_hash", "fields")
 
     def __init__(self, fields: Record[Value | RecipeField]) -> None:
-        self.fields = fields
+        self.fields, self._hash = fields, hash(fields)
 
     def __hash__(self) -> int:
-        return hash(self.fields)
+        return self._hash
 
     def __eq__(self, other: object) -> bool:
         return type(other) is StatBlock and self.fields == other.fields

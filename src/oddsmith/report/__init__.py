@@ -9,6 +9,7 @@ Read `tables.py` first, which defines the data, and then `formats.py`, which has
 - `text.py`, `markdown.py`, `tsv.py` and `page.py` (HTML) write the grids. `charts.py` and
   `plots.py` draw SVG on a `canvas.py`. `data.py` writes CSV and JSON straight from the rows.
 
+`expectations.py` has the results of `expect`. `changes.py` and `comparison.py` compare two reports.
 `statistics.py` computes means and quantiles, with `convergence.py` for their errors. `strategy.py`
 and `advice.py` make the tables of best play, and `explanation.py` serves `--explain`.
 

@@ -6,6 +6,8 @@ returns its value for a spreadsheet, or None for a blank.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
@@ -113,6 +115,28 @@ class Share(NamedTuple):
         return self.value
 
 
+class Compared(NamedTuple):
+    """A value that is shown with enough digits to tell it from the `others`, which include it."""
+
+    value: Value
+    others: Sequence[Value]
+    is_a_chance: bool
+    is_rough: bool = False
+    is_signed: bool = False
+
+    def text(self, style: Style) -> str:
+        value, is_a_chance = self.value, self.is_a_chance
+        digits = figures.digits_to_tell_apart(self.others, style.digits, as_chances=is_a_chance)
+        style = replace(style, digits=digits, exact=style.exact and not self.is_rough)
+        if not isinstance(value, int | Fraction) or isinstance(value, bool):
+            return figures.value_text(value, style, inside=True)
+        text = (Share(Fraction(value)) if is_a_chance else Amount(value)).text(style)
+        return "≈" * self.is_rough + "+" * (self.is_signed and value > 0) + text
+
+    def plain(self) -> Value:
+        return self.value
+
+
 class Often(NamedTuple):
     """A share of the visits to a choice, which is known to about twelve places and is never 0."""
 
@@ -126,4 +150,4 @@ class Often(NamedTuple):
 
 
 Numeric: TypeAlias = Share | Figure | Answer | Amount
-Cell: TypeAlias = str | Often | Chance | Outcomes | Numeric
+Cell: TypeAlias = str | Often | Chance | Outcomes | Compared | Numeric

@@ -17,9 +17,10 @@ from oddsmith.report import plots
 from oddsmith.report.bands import Band, banded, weights_in
 from oddsmith.report.canvas import LEFT, LETTER_WIDTH, PLOT_HEIGHT, Canvas, clipped
 from oddsmith.report.cells import Share
+from oddsmith.report.cross_tables import has_numeric_columns
 from oddsmith.report.figures import caveats, chance, chance_of_true
-from oddsmith.report.grids import notes_on_the_view, shown_view
-from oddsmith.report.sections import Kind, Section, sections
+from oddsmith.report.grids import Contents, FileName, Sheet, notes_on_the_view, shown_view
+from oddsmith.report.sections import Kind, Section
 from oddsmith.report.statistics import Statistics
 from oddsmith.report.tables import Row, Rows, Style, Tables, kind_of
 from oddsmith.source import display_width
@@ -46,10 +47,11 @@ def _chart(canvas: Canvas, section: Section, *, titled: bool) -> None:
         canvas.heading(
             title or section._replace(table=replace(section.table, title=None)).title or ""
         )
-        notes = plots.curves(canvas, section)
+        draw = plots.curves if has_numeric_columns(section) else plots.figures_heat_map
+        notes = draw(canvas, section)
     elif section.kind is Kind.PAIRS:
         canvas.heading(": ".join(filter(None, [title, rows[0].label])))
-        notes = plots.heat_map(canvas, section)
+        notes = plots.joint_heat_map(canvas, section)
     else:
         view = "exactly" if (shown := shown_view(rows, section.table.view)) == "summary" else shown
         canvas.heading(_heading(title, rows, view))
@@ -230,13 +232,15 @@ def chart_of(section: Section, style: Style, width: int) -> str:
     return canvas.svg(", ".join(row.label for row in section.rows[:5]))
 
 
-def render_svg(tables: Tables, style: Style) -> str:
+def render_svg(contents: Contents, style: Style) -> str:
     """Returns one SVG image with the charts of all the tables, one below another."""
     canvas = Canvas(style)
-    for table in tables:
-        for section in sections(table):
-            _chart(canvas, section, titled=True)
-    return canvas.svg(name_of(tables)) + "\n"
+    for block in contents.blocks():
+        if isinstance(block, FileName):
+            canvas.heading(block.text)
+        elif isinstance(block, Sheet) and isinstance(block.content, Section):
+            _chart(canvas, block.content, titled=True)
+    return canvas.svg(name_of(contents.tables)) + "\n"
 
 
 def name_of(tables: Tables) -> str:

@@ -6,6 +6,8 @@ probability for each pair of values.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from oddsmith.errors import EvaluationError
@@ -41,6 +43,32 @@ class Pairs(NamedTuple):
     across: list[Band]
     weights: list[list[int]]
     notes: list[str]
+
+
+def axes_of(section: Section) -> tuple[str, str]:
+    """Returns the `for` names that go down a table `by` a name, and the one that goes across it."""
+    by = section.table.by or ""
+    others = dict.fromkeys([name for row in section.rows for name in row.params if name != by])
+    return ", ".join(others), by
+
+
+def has_numeric_columns(section: Section) -> bool:
+    """Whether the values of the `by` name are numbers, so that a curve through them has meaning."""
+    return all(type(row.params[section.table.by or ""]) in (int, Fraction) for row in section.rows)
+
+
+def shades_of(figures: Sequence[Sequence[Value | None]]) -> list[list[float | None]]:
+    """Returns how strongly to shade each figure of a heat map, from 0 to 1.
+
+    The scale starts at 0 unless a figure is negative, so that small differences look small.
+    """
+    numbers = [x for line in figures for x in line if isinstance(x, int | Fraction)]
+    low = min([0, *numbers])
+    size = max(numbers, default=0) - low or 1
+    return [
+        [float((x - low) / size) if isinstance(x, int | Fraction) else None for x in line]
+        for line in figures
+    ]
 
 
 def curves_of(section: Section) -> Curves:

@@ -5,20 +5,21 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from oddsmith.limits import spend, tick
 from oddsmith.model.records import Record
-from oddsmith.model.value_text import fraction_text, plain_text
+from oddsmith.model.value_text import fraction_text, label_text, plain_text
 from oddsmith.model.values import NUMBERS, Value
 from oddsmith.report.bands import banded, shown_order, weights_in
 from oddsmith.report.decimals import formatted, plain_decimal
+from oddsmith.report.expectations import Expectation, Sides
 from oddsmith.report.figures import to_full_precision
-from oddsmith.report.grids import shown_view
+from oddsmith.report.grids import Contents, shown_view
 from oddsmith.report.spreadsheets import as_csv_text, not_a_date
 from oddsmith.report.statistics import Moment, Statistics, with_floats
-from oddsmith.report.tables import Row, Style, Table, Tables
+from oddsmith.report.tables import Row, Style, Table, Tables, kind_of
 
 JSON_FORMAT = 1
 _COLUMNS = "table", "label", "measure", "outcome", "value", "exact"
@@ -67,12 +68,12 @@ def _measures(
     if odds.trials and odds.margin:
         yield "estimate: trials", "", Fraction(odds.trials), True
         yield "estimate: 95% margin", "", Fraction(odds.margin), False
+    if kind_of(odds) == "number" and odds.mean_margin is not None:
+        yield "estimate: 95% margin of the mean", "", odds.mean_margin, False
 
 
-def _cell(value: Value) -> str:
-    return (
-        not_a_date(plain_text(value)) if type(value) in NUMBERS else as_csv_text(plain_text(value))
-    )
+def _cell(value: Value, text_of: Callable[[Value], str] = plain_text) -> str:
+    return not_a_date(text_of(value)) if type(value) in NUMBERS else as_csv_text(text_of(value))
 
 
 def _column_names(names: Sequence[str], taken: Collection[str]) -> list[str]:
@@ -86,16 +87,18 @@ def _column_names(names: Sequence[str], taken: Collection[str]) -> list[str]:
     return columns
 
 
-def render_csv(tables: Tables, style: Style) -> str:
+def render_csv(contents: Contents, style: Style) -> str:
     """Returns the tables as one CSV file, with a line for each row and outcome or statistic."""
-    text = io.StringIO()
+    text, tables = io.StringIO(), contents.tables
     writer = csv.writer(text, lineterminator="\n")
     names = list(dict.fromkeys([name for t in tables for row in t.rows for name in row.params]))
-    writer.writerow([*_COLUMNS, *_column_names(names, _COLUMNS)])
+    files = ["file"] if any(table.file for table in tables) else []
+    writer.writerow([*_COLUMNS, *_column_names(names, [*_COLUMNS, *files]), *files])
     for table in tables:
         for row in table.rows:
             start = [as_csv_text(table.title or ""), as_csv_text(row.label)]
-            swept = [_cell(row.params.get(name, "")) for name in names]
+            swept = [_cell(row.params.get(name, ""), label_text) for name in names]
+            swept += [as_csv_text(table.file or "")] if files else []
             for measure, outcome, value, exact in _measures(row, table.view):
                 decimal = "" if value is None else _decimal(value)
                 fraction = not_a_date(fraction_text(value)) if value is not None and exact else ""
@@ -105,12 +108,12 @@ def render_csv(tables: Tables, style: Style) -> str:
     return text.getvalue()
 
 
-def _outcome(value: Value) -> object:
+def json_value(value: Value) -> object:
     """Returns a value in a form that JSON can hold without loss."""
     if type(value) is tuple:
-        return [_outcome(item) for item in value]
+        return [json_value(item) for item in value]
     if type(value) is Record:
-        return {"record": {name: _outcome(value[name]) for name in value}}
+        return {"record": {name: json_value(value[name]) for name in value}}
     if type(value) is Fraction or (type(value) is int and abs(value) >= _SAFE_INTEGER):
         return {"number": fraction_text(value)}
     return value
@@ -126,9 +129,12 @@ def _row(row: Row[Statistics]) -> dict[str, object]:
     """Returns the JSON object for one row."""
     odds = row.distribution
     found: dict[str, object] = {"label": row.label, "estimate": None}
-    found["params"] = {name: _outcome(value) for name, value in row.params.items()}
+    found["params"] = json_params(row.params)
     if odds.trials:
-        found["estimate"] = {"trials": odds.trials, "margin": odds.margin, "confidence": 0.95}
+        estimate: dict[str, object] = {"trials": odds.trials, "margin": odds.margin}
+        if kind_of(odds) == "number" and odds.mean_margin is not None:
+            estimate["mean_margin"] = _decimal(odds.mean_margin)
+        found["estimate"] = estimate | {"confidence": 0.95}
     if odds.weights and odds.kinds <= NUMBERS:
         for name, moment in _moments(odds):
             if odds.has_no_mean or (value := to_full_precision(moment)) is None:
@@ -139,12 +145,12 @@ def _row(row: Row[Statistics]) -> dict[str, object]:
                 found[name] = {"approximately": _decimal(value)}
         if not odds.has_no_mean and (unknown := [n for n, _ in _moments(odds) if not found[n]]):
             found["unknown"] = unknown
-        found.update(minimum=_outcome(odds.minimum), maximum=_outcome(odds.maximum))
+        found.update(minimum=json_value(odds.minimum), maximum=json_value(odds.maximum))
     if row.off_by is not None:
         found["off_by"] = fraction_text(row.off_by)
     found["unresolved"] = fraction_text(odds.unresolved)
     found["outcomes"] = [
-        {"outcome": _outcome(outcome), "probability": _probability(odds, outcome)}
+        {"outcome": json_value(outcome), "probability": _probability(odds, outcome)}
         for band in banded([row], "exactly", None).bands
         for outcome in band.outcomes
     ]
@@ -153,15 +159,44 @@ def _row(row: Row[Statistics]) -> dict[str, object]:
 
 def _table(table: Table[Statistics]) -> dict[str, object]:
     found: dict[str, object] = {"title": table.title, "view": table.view}
+    if table.file:
+        found["file"] = table.file
     if table.ranking:
         found["ranking"] = table.ranking._asdict()
     return found | {"rows": list(map(_row, table.rows))}
 
 
-def render_json(tables: Tables, style: Style) -> str:
-    listed = list(map(_table, tables))
+def json_params(params: Mapping[str, Value]) -> dict[str, object]:
+    return {name: json_value(value) for name, value in params.items()}
+
+
+def json_expectation(expectation: Expectation) -> dict[str, object]:
+    found: dict[str, object] = {"label": expectation.label, "holds": expectation.holds}
+    found["params"] = json_params(expectation.params)
+    found["comparisons"] = [
+        {"left": json_value(sides.left), "sign": sides.sign, "right": _right_side(sides)}
+        for sides in expectation.comparisons
+    ]
+    return found | ({"file": expectation.file} if expectation.file else {})
+
+
+def _right_side(sides: Sides) -> object:
+    if len(sides.right) == 1:
+        return json_value(sides.right[0])
+    return {"range": json_value(sides.right)} if sides.right else {"written": sides.right_text}
+
+
+def render_json(contents: Contents, style: Style) -> str:
+    fields: dict[str, object] = {"tables": list(map(_table, contents.tables))}
+    if contents.expectations:
+        fields["expectations"] = list(map(json_expectation, contents.expectations))
+    return json_document(fields)
+
+
+def json_document(fields: dict[str, object]) -> str:
+    """Returns the text of a JSON file with these fields, after the version of its format."""
     text = io.StringIO()
-    for piece in json.JSONEncoder(indent=1).iterencode({"format": JSON_FORMAT, "tables": listed}):
+    for piece in json.JSONEncoder(indent=1).iterencode({"format": JSON_FORMAT} | fields):
         tick()
         text.write(piece)
     return text.getvalue() + "\n"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
-from math import isqrt
+from math import ceil, isqrt
 
 from oddsmith.limits import spend
 from oddsmith.model.records import Record
@@ -15,6 +16,8 @@ from oddsmith.report.tables import Rows, Style, kind_of
 
 _SPARE_PLACES = 6
 """Extra decimal places for a square root, so that truncating it hardly affects its rounding."""
+_MOST_EXTRA_PLACES = 12
+"""The most decimal places that are added to show that two numbers differ."""
 _MOST_PLACES = 400
 """The most decimal places kept of an inexact figure, which bounds the cost of rounding it."""
 
@@ -87,6 +90,16 @@ def value_text(value: Value, style: Style, *, inside: bool = False) -> str:
     return text if text.strip("0.") else scientific(value)
 
 
+def digits_to_tell_apart(values: Sequence[Value], least: int, *, as_chances: bool) -> int:
+    """Returns how many decimal places are needed for unequal numbers to look unequal."""
+    scale = 100 if as_chances else 1
+    ratios = {(scale * v).as_integer_ratio() for v in values if isinstance(v, int | Fraction)}
+    for places in range(least, least + _MOST_EXTRA_PLACES):
+        if len({rounded(*ratio, places) for ratio in ratios}) == len(ratios):
+            return places
+    return least + _MOST_EXTRA_PLACES
+
+
 def scientific(number: Fraction) -> str:
     return formatted(number, ".1e")
 
@@ -95,6 +108,10 @@ def mean_text(distribution: Statistics, style: Style) -> str:
     if distribution.has_no_mean:
         return "infinite"
     mean = distribution.precise_mean
+    if (margin := distribution.mean_margin) is not None:
+        # The margin is rounded up, so that it never claims more precision than there is.
+        units = ceil(margin * 10**style.digits)
+        return f"{_figure(mean, style)} ±{_units(units, style.digits)}"
     return fraction_text(mean.value) if mean.is_exact and style.exact else _figure(mean, style)
 
 

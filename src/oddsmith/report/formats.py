@@ -10,18 +10,22 @@ from oddsmith.limits import Limits, showing, within
 from oddsmith.notices import Notice
 from oddsmith.report.canvas import NARROWEST, WIDTH
 from oddsmith.report.charts import render_svg
+from oddsmith.report.comparison import Comparison
 from oddsmith.report.data import as_dicts, render_csv, render_json
+from oddsmith.report.expectations import Expectation
 from oddsmith.report.explanation import explanation
+from oddsmith.report.grids import Contents
 from oddsmith.report.markdown import render_markdown
 from oddsmith.report.page import render_fragment, render_html
+from oddsmith.report.statistics import Statistics
 from oddsmith.report.strategy import Strategy, writer_for
-from oddsmith.report.tables import Kind_co, Style, Table, Tables
+from oddsmith.report.tables import Kind_co, Style, Table, Tables, checked_style
 from oddsmith.report.text import render_text
 from oddsmith.report.tsv import render_tsv
 from oddsmith.source import folded
 from oddsmith.syntax.headings import VIEWS
 
-FORMATS: dict[str, Callable[[Tables, Style], str]] = {
+FORMATS: dict[str, Callable[[Contents, Style], str]] = {
     "text": render_text,
     "markdown": render_markdown,
     "csv": render_csv,
@@ -30,19 +34,23 @@ FORMATS: dict[str, Callable[[Tables, Style], str]] = {
     "svg": render_svg,
     "html": render_html,
 }
-MOST_DIGITS = 1_000
-"""The most decimal places that can be asked for, which bounds the size of the output."""
 
 
 @dataclass(frozen=True)
 class Report(Generic[Kind_co]):
     """The results of every output of a program.
 
-    `tables` holds them in the order of the source. `notices` holds the warnings from the run.
+    `tables` holds them in the order of the source. `notices` holds the warnings from the run,
+    `expectations` the result of each `expect`, and `name` the name of the program's file.
     """
 
     tables: tuple[Table[Kind_co], ...]
     notices: tuple[Notice, ...] = field(default=(), compare=False, repr=False)
+    expectations: list[Expectation] = field(default_factory=list, hash=False, repr=False)
+    name: str | None = field(default=None, compare=False, repr=False)
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update({"expectations": []} | state)
 
     def render(
         self,
@@ -72,18 +80,14 @@ class Report(Generic[Kind_co]):
         for name, text in {"format": format, "view": view or "", "by": by or ""}.items():
             if not isinstance(text, str):
                 raise TypeError(f"`{name}` must be text, not {type(text).__name__}")
-        if not isinstance(digits, int) or not isinstance(width, int | float):
-            raise TypeError("`digits` and `width` must be whole numbers")
+        style = checked_style(exact, digits, width, colour, ascii_only)
         if format not in FORMATS:
             raise ValueError(f"the formats are {', '.join(FORMATS)}; not {format!r}")
-        if not 0 <= digits <= MOST_DIGITS:
-            raise ValueError(f"the digits must be from 0 to {MOST_DIGITS}; not {digits!r}")
-        tables = self._viewed(view, by)
-        style = Style(exact, digits, max(width, 20), colour, ascii_only)
+        contents = Contents(self._viewed(view, by), (), self.expectations, self.name)
         with showing(limits, self._limits):
             if strategy is None:
-                return FORMATS[format](tables, style)
-            return writer_for(format)(tables, style, strategy.sheets(style))
+                return FORMATS[format](contents, style)
+            return writer_for(format)(contents._replace(sheets=strategy.sheets(style)), style)
 
     def fragment(
         self,
@@ -102,7 +106,16 @@ class Report(Generic[Kind_co]):
         """
         width = min(max(int(chart_width), NARROWEST), WIDTH)
         with showing(limits, self._limits):
-            return render_fragment(self._viewed(view, by), Style(exact, digits), (), width)
+            contents = Contents(self._viewed(view, by), (), self.expectations)
+            return render_fragment(contents, Style(exact, digits), width)
+
+    def against(self, old: Report[Statistics]) -> Comparison:
+        """Returns what has changed from the `old` report to this one. Both must be exact."""
+        if not isinstance(old, Report):
+            raise TypeError(f"`against` takes a Report, not {type(old).__name__}")
+        new_side, old_side = [Contents(r.tables, (), r.expectations, r.name) for r in (self, old)]
+        with showing(None, self._limits):
+            return Comparison.of(new_side, old_side)
 
     def _viewed(self, view: str | None, by: str | None) -> Tables:
         """Returns the tables with `view` and `by` in place of their own."""

@@ -10,22 +10,27 @@ For example, the outputs `d2` and `d3` give this grid, in which the percentages 
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
 from oddsmith.limits import spend
 from oddsmith.model.records import Record
-from oddsmith.model.value_text import plain_text
+from oddsmith.model.value_text import label_text
 from oddsmith.model.values import Value
 from oddsmith.report.bands import Band, banded, weights_in
 from oddsmith.report.cells import Amount, Answer, Cell, Chance, Figure, Numeric, Outcomes, Share
-from oddsmith.report.cross_tables import MOST_BANDS, curves_of, pairs_of
+from oddsmith.report.cross_tables import MOST_BANDS, axes_of, curves_of, pairs_of
+from oddsmith.report.expectations import Expectation
 from oddsmith.report.figures import SUMMARY, caveats, summary_line
 from oddsmith.report.sections import Kind, Section, sections, value_of
 from oddsmith.report.statistics import Statistics, ranked_outcomes
-from oddsmith.report.tables import Row, Rows, Style, Tables, kind_of
+from oddsmith.report.tables import Row, Rows, Style, Table, Tables, kind_of
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -49,6 +54,18 @@ class Grid(NamedTuple, Generic[T_co]):
         return Grid(list(zip(*self.lines, strict=True)), self.notes)
 
 
+class Paragraph(NamedTuple):
+    """The prose of a `note`."""
+
+    text: str
+
+
+class FileName(NamedTuple):
+    """The heading above the tables of one file, if several files were run together."""
+
+    text: str
+
+
 class Sheet(NamedTuple):
     """A table as a format writes it: some odds, or some advice of a strategy, under a title."""
 
@@ -57,6 +74,8 @@ class Sheet(NamedTuple):
     """A section is laid out only when a format asks for that. None is a table with no rows."""
     words: int = 1
     """How many of the first columns hold words, which are aligned left. Figures align right."""
+    intro: tuple[Paragraph, ...] = ()
+    """The notes that go between the title and the table."""
 
     def grid(self, style: Style) -> Grid[Cell]:
         if isinstance(self.content, Section):
@@ -64,14 +83,42 @@ class Sheet(NamedTuple):
         return self.content or Grid([], [])
 
 
-def sheets_of(tables: Tables) -> Iterator[Sheet]:
-    """Yields a sheet for each section of each table. Only a table's first sheet has its title."""
-    for table in tables:
-        parts = sections(table)
-        for index, section in enumerate(parts):
-            yield Sheet("" if index else section.title or "", section)
-        if table.title and not parts:
-            yield Sheet(table.title, None)
+class Contents(NamedTuple):
+    """Everything that a format is asked to write."""
+
+    tables: Tables = ()
+    sheets: Sequence[Sheet] = ()
+    """Further tables that are already laid out, such as those of a strategy."""
+    expectations: Sequence[Expectation] = ()
+    name: str | None = None
+    """The title for a page."""
+
+    def blocks(self) -> Iterator[Sheet | Paragraph | FileName]:
+        """Yields the sheets, notes and names of files, in the order in which to write them."""
+        for file, tables in groupby(self.tables, attrgetter("file")):
+            yield from [FileName(file)] if file else []
+            for table in tables:
+                yield from _blocks_of(table)
+        yield from self.sheets
+
+
+def _blocks_of(table: Table[Statistics]) -> Iterator[Sheet | Paragraph]:
+    """Yields a sheet for each section of the table. Only the first sheet has the table's title.
+
+    A note between two rows cuts the table in two there.
+    """
+    notes: dict[int, tuple[Paragraph, ...]] = defaultdict(tuple)
+    for position, text in table.notes:
+        notes[position] += (Paragraph(text),)
+    yield from notes.pop(-1, ())
+    intro, is_first = notes.pop(0, ()), True
+    if not table.rows:
+        yield from [Sheet(table.title, None, intro=intro)] if table.title else intro
+    for start, end in pairwise(sorted({0, *notes, len(table.rows)})):
+        for section in sections(replace(table, rows=table.rows[start:end])):
+            yield Sheet(section.title or "", section, 1, intro) if is_first else Sheet("", section)
+            is_first = False
+        yield from notes.get(end, ())
 
 
 def as_text_grid(grid: Grid[Cell], style: Style) -> Grid[str]:
@@ -190,8 +237,11 @@ def figure_of(name: str, row: Row[Statistics], *, as_a_chance: bool) -> Numeric:
 
 def _figures(section: Section, style: Style) -> Grid[Cell]:
     values, curves = curves_of(section)
-    heading = [Outcomes(Band([value], plain_text(value))) for value in values]
-    lines: list[list[Cell]] = [[section.table.by or "", *heading]]
+    heading: list[Cell] = [
+        text if isinstance(value, Record | tuple) else Outcomes(Band([value], text))
+        for value, text in zip(values, map(label_text, values), strict=True)
+    ]
+    lines: list[list[Cell]] = [[" \\ ".join(filter(None, axes_of(section))), *heading]]
     cell_of = partial(figure_of, section.table.figure, as_a_chance=section.has_chances)
     for label, points in curves:
         spend(80 * len(values))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from oddsmith.maths.odds import Odds
 from oddsmith.model.records import Record
-from oddsmith.model.value_text import counted, plain_text
+from oddsmith.model.value_text import counted, label_text, plain_text
 from oddsmith.model.values import Value
 from oddsmith.report.bands import shown_order
 from oddsmith.report.statistics import Statistics
@@ -142,7 +142,7 @@ def _told_apart(table: Table[Statistics]) -> Rows:
         names = [name for name in differing[_line_of(row, table.by)] if name in row.params]
         if not names:
             return row
-        values = ", ".join([f"{name} = {plain_text(row.params[name])}" for name in names])
+        values = ", ".join([f"{name} = {label_text(row.params[name])}" for name in names])
         return row.followed_by(f" ({values})")
 
     return list(map(relabelled, table.rows))

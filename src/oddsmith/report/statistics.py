@@ -32,6 +32,8 @@ from oddsmith.source import folded
 
 _MOST_RELATIVE_ERROR = Fraction(1, 100)
 """A figure that may be further off than this has too few right digits to be shown."""
+_FEWEST_TRIALS = 5
+"""With fewer trials, the series that `mean_margin` uses for Student's t would be too small."""
 
 
 class Moment(NamedTuple):
@@ -139,6 +141,21 @@ class Statistics(Mapping[Any, Fraction]):
     def margin(self) -> float | None:
         """The 95% margin of error of each probability in an estimate, or None if it is exact."""
         return 0.98 / self.trials**0.5 if self.trials else None
+
+    @cached_property
+    def mean_margin(self) -> Fraction | None:
+        """The 95% margin of error of an estimated mean, by Student's t distribution.
+
+        It is None for exact odds, for outcomes that are not numbers, and for too few trials. It is
+        also None for a combination of several estimates, whose weights are no longer counts.
+        """
+        trials = self.trials or 0
+        if trials < _FEWEST_TRIALS or self.total != trials or not self.kinds <= NUMBERS:
+            return None
+        freedom = Fraction(trials - 1)
+        t = Fraction("1.96") + Fraction("2.38") / freedom + Fraction("3.6") / freedom**2
+        square = self.precise_variance.value / freedom
+        return t * Fraction(DECIMALS.sqrt(as_decimal(*square.as_integer_ratio())))
 
     def probability(self, outcome: object) -> Fraction:
         """Returns the probability of `outcome`, which is 0 if it cannot occur.

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
@@ -17,10 +17,10 @@ from oddsmith.model.values import Value, in_order
 from oddsmith.report.advice import Line, Mix, Run, by_importance, columns_of, lines_for, totals_of
 from oddsmith.report.bands import Band
 from oddsmith.report.cells import Cell, Often, Outcomes, Share
-from oddsmith.report.grids import Grid, Sheet
+from oddsmith.report.grids import Contents, Grid, Sheet
 from oddsmith.report.markdown import render_markdown
 from oddsmith.report.page import render_fragment, render_html
-from oddsmith.report.tables import Style, Tables
+from oddsmith.report.tables import Style
 from oddsmith.report.text import render_text
 from oddsmith.report.tsv import render_tsv
 from oddsmith.solve.games.positions import Move
@@ -35,7 +35,7 @@ _TO_SEE_MORE = "Group the rows with --show NAMES, or list them all with --all-po
 WRITERS = {"text": render_text, "markdown": render_markdown, "tsv": render_tsv, "html": render_html}
 
 
-def writer_for(format: str) -> Callable[[Tables, Style, Sequence[Sheet]], str]:
+def writer_for(format: str) -> Callable[[Contents, Style], str]:
     if format not in WRITERS:
         raise ValueError(f"a strategy's formats are {', '.join(WRITERS)}; not {format!r}")
     return WRITERS[format]
@@ -94,7 +94,7 @@ class Strategy:
         """
         style = Style(exact, digits)
         with showing(None, self._limits):
-            return writer_for(format)((), style, self.sheets(style))
+            return writer_for(format)(Contents((), self.sheets(style), name="Best play"), style)
 
     def fragment(
         self, *, exact: bool = False, digits: int = 2, limits: Limits | None = None
@@ -105,7 +105,7 @@ class Strategy:
         """
         style = Style(exact, digits)
         with showing(limits, self._limits):
-            return render_fragment((), style, self.sheets(style))
+            return render_fragment(Contents((), self.sheets(style)), style)
 
     def sheets(self, style: Style) -> list[Sheet]:
         """Returns the tables for a writer, leaving out positions that have only one option."""

@@ -18,6 +18,9 @@ from oddsmith.solve.games.strategy import Choice
 
 Kind_co = TypeVar("Kind_co", bound=Statistics, covariant=True)
 
+MOST_DIGITS = 1_000
+"""The most decimal places that can be asked for, which bounds the size of the output."""
+
 
 class Sweep(NamedTuple):
     """The id of the output that a row came from, and its label without each `for` name's value."""
@@ -84,6 +87,14 @@ class Ranking(NamedTuple):
     """The number of rows that were tried, including those that are not shown."""
 
 
+class Note(NamedTuple):
+    """A paragraph of prose in a table."""
+
+    position: int
+    """How many of the table's rows come before the note, or -1 if it is above the title too."""
+    text: str
+
+
 @dataclass(frozen=True)
 class Table(Generic[Kind_co]):
     """Some `rows` that are shown together, under an optional `title`.
@@ -99,6 +110,9 @@ class Table(Generic[Kind_co]):
     figure: str = "mean"
     """The statistic to show in a table with `by`: "mean", "median" or "deviation"."""
     ranking: Ranking | None = field(default=None, repr=False)
+    notes: tuple[Note, ...] = field(default=(), repr=False)
+    file: str | None = field(default=None, repr=False)
+    """The file that the table is from, if several files were run together."""
 
 
 Rows = Sequence[Row[Statistics]]
@@ -122,6 +136,15 @@ class Style:
         if self.for_a_sheet:
             return None, None
         return self.digits, None if self.exact else most
+
+
+def checked_style(exact: bool, digits: int, width: int, colour: bool, ascii_only: bool) -> Style:
+    """Returns the style for arguments that come from a user of the library, after checking them."""
+    if not isinstance(digits, int) or not isinstance(width, int | float):
+        raise TypeError("`digits` and `width` must be whole numbers")
+    if not 0 <= digits <= MOST_DIGITS:
+        raise ValueError(f"the digits must be from 0 to {MOST_DIGITS}; not {digits!r}")
+    return Style(exact, digits, max(width, 20), colour, ascii_only)
 
 
 def kind_of(distribution: Statistics) -> str:

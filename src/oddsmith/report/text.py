@@ -12,21 +12,24 @@ from collections.abc import Sequence
 from oddsmith.limits import spend
 from oddsmith.report.bands import banded, shown_order, weights_in
 from oddsmith.report.cells import Cell
+from oddsmith.report.expectations import summary_lines
 from oddsmith.report.figures import caveats, chance, chance_of_true, summary_line
 from oddsmith.report.grids import (
     BINS,
     MOST_LINES,
+    Contents,
+    FileName,
     Grid,
+    Paragraph,
     Sheet,
     as_text_grid,
     grid_of,
     notes_on_the_view,
     odds_grid,
-    sheets_of,
     shown_view,
 )
 from oddsmith.report.sections import Kind, Section
-from oddsmith.report.tables import Rows, Style, Tables
+from oddsmith.report.tables import Rows, Style
 from oddsmith.source import display_width, printable
 
 _NO_ROWS = "(no rows)"
@@ -37,14 +40,24 @@ _MOST_PANELS = 3
 """The most panels before many rows are binned instead. More keep detail, but are longer."""
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _ASCII = str.maketrans({"≈": "~", "≤": "<=", "≥": ">=", "±": "+/-", "…": "...", "×": "x"})
-_BOLD, _DIM, _CYAN = "1", "2", "36"
+_BOLD, _DIM, _RED, _CYAN = "1", "2", "31", "36"
 
 
-def render_text(tables: Tables, style: Style, advice: Sequence[Sheet] = ()) -> str:
+def render_text(contents: Contents, style: Style) -> str:
     page, blocks = _Page(style), []
-    for sheet in [*sheets_of(tables), *advice]:
-        title = [page.paint(page.safe(sheet.title), _BOLD)] if sheet.title else []
-        blocks.append("\n".join(title + page.lines_of(sheet)))
+    for block in contents.blocks():
+        if isinstance(block, FileName):
+            lines = [page.paint(page.safe(f"=== {block.text} ==="), _BOLD)]
+        elif isinstance(block, Paragraph):
+            lines = page.wrapped([block.text])
+        else:
+            lines = [page.paint(page.safe(block.title), _BOLD)] if block.title else []
+            lines += page.wrapped([note.text for note in block.intro]) + page.lines_of(block)
+        blocks.append("\n".join(lines))
+    # A failure stays on one line, however long, so that a log can be searched for it.
+    if summary := list(map(page.safe, summary_lines(contents.expectations, style))):
+        failures = [page.paint(line, _RED) for line in summary[1:]]
+        blocks.append("\n".join([page.paint(summary[0], _BOLD), *failures]))
     return "\n\n".join(blocks or [_NO_ROWS]) + "\n"
 
 
@@ -61,9 +74,9 @@ class _Page:
         return text.translate(_ASCII) if self.style.ascii_only else text
 
     def paint(self, text: str, code: str) -> str:
-        return f"\x1b[{code}m{text}\x1b[0m" if self.style.colour and text else text
+        return f"\x1b[{code}m{text}\x1b[0m" if self.style.colour and text and code else text
 
-    def wrapped(self, texts: Sequence[str], code: str) -> list[str]:
+    def wrapped(self, texts: Sequence[str], code: str = "") -> list[str]:
         width = self.style.width
         lines = [
             line

@@ -11,11 +11,11 @@ from fractions import Fraction
 from oddsmith.limits import spend
 from oddsmith.model.value_text import digits, plain_text
 from oddsmith.report.cells import Cell
-from oddsmith.report.decimals import plain_decimal
-from oddsmith.report.grids import Sheet, sheets_of
+from oddsmith.report.decimals import formatted, plain_decimal
+from oddsmith.report.grids import Contents, FileName, Sheet
 from oddsmith.report.sections import Section
 from oddsmith.report.spreadsheets import as_text
-from oddsmith.report.tables import Rows, Style, Tables, kind_of
+from oddsmith.report.tables import Rows, Style, kind_of
 
 
 def _text(cell: Cell) -> str:
@@ -38,6 +38,10 @@ def _notes_on_moments(rows: Rows) -> list[str]:
         notes.append("A mean or deviation may cover only the outcomes that were followed.")
     if not all(variance.is_known for variance in variances):
         notes.append("A mean or deviation is left blank if it is unknown or infinite.")
+    for row in rows:
+        if kind_of(row.distribution) == "number" and row.distribution.mean_margin is not None:
+            margin = formatted(row.distribution.mean_margin, ".2g")
+            notes.append(f"The mean of {row.label} has a 95% margin of ±{margin}.")
     return notes
 
 
@@ -46,10 +50,11 @@ def _line(cells: Sequence[Cell]) -> str:
     return line
 
 
-def render_tsv(tables: Tables, style: Style, advice: Sequence[Sheet] = ()) -> str:
+def render_tsv(contents: Contents, style: Style) -> str:
     blocks = []
-    for sheet in [*sheets_of(tables), *advice]:
-        if sheet.content is None:
+    for sheet in contents.blocks():
+        blocks += [_line([sheet.text])] if isinstance(sheet, FileName) else []
+        if not isinstance(sheet, Sheet) or sheet.content is None:
             continue
         lines, notes = sheet.grid(Style(for_a_sheet=True))
         if isinstance(sheet.content, Section):

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
+from os.path import basename
 from random import Random
-from typing import NamedTuple
 
 from oddsmith.dialects.lookalikes import lookalikes
 from oddsmith.distribution import Distribution, size_of
@@ -22,26 +22,34 @@ from oddsmith.frontend.sweeps import rows_of
 from oddsmith.limits import budget, check_bytes, exceeded, footprint
 from oddsmith.model.python_values import as_python
 from oddsmith.notices import notify
+from oddsmith.report.expectations import Expectation
 from oddsmith.report.formats import Report
-from oddsmith.report.tables import Ranking, Row, Sweep, Table
+from oddsmith.report.tables import Note, Ranking, Row, Sweep, Table
 from oddsmith.rolling.story import Roll
 from oddsmith.runner.answers import Answer, Answerer
 from oddsmith.runner.backends import Roller, exactly
+from oddsmith.runner.expectations import Checker
 from oddsmith.runner.search import Search
+from oddsmith.source import NOWHERE
+from oddsmith.spreadsheets.advice import notices_of_text_columns
 from oddsmith.syntax import nodes as n
 
 
-class _Group(NamedTuple):
+@dataclass
+class _Group:
     """A table of the program: its heading, the heading's index, and its outputs' indexes."""
 
     start: n.TableStart
     start_index: int
-    outputs: list[int]
+    file: str | None
+    notes: list[Note]
+    """The table's notes. Their positions count outputs, since the rows are not known yet."""
+    outputs: list[int] = field(default_factory=list)
 
 
 def _outputs(plan: Plan) -> list[int]:
     """Returns the index of each output. A program that has none is an error."""
-    indexes = [index for index, s in enumerate(plan.statements) if isinstance(s, n.Output)]
+    indexes = [index for index, s in enumerate(plan.statements) if n.makes_rows(s)]
     if not indexes:
         name = plan.program.span.source.name or "this"
         problem = (
@@ -52,18 +60,43 @@ def _outputs(plan: Plan) -> list[int]:
     return indexes
 
 
+def _by_file(plan: Plan) -> Iterator[tuple[str | None, list[tuple[int, n.Statement]]]]:
+    """Yields the name of each file that is run, with its statements and their indexes.
+
+    The name is None if only one file is run.
+    """
+    name, statements = None, list[tuple[int, n.Statement]]()
+    for index, statement in enumerate(plan.statements):
+        if isinstance(statement, n.FileStart):
+            yield name, statements
+            name, statements = statement.name, []
+        else:
+            statements.append((index, statement))
+    yield name, statements
+
+
 def _groups(plan: Plan) -> list[_Group]:
     """Groups the outputs into tables, and gives the notices that concern the whole program."""
-    notify(*lookalikes(plan.program), *notices_of_fields_rolled_once(plan.program))
-    _outputs(plan)
+    program = plan.program
+    notify(*lookalikes(program), *notices_of_fields_rolled_once(program))
+    notify(*notices_of_text_columns(program))
+    return [group for file in _by_file(plan) for group in _groups_of_a_file(*file)]
+
+
+def _groups_of_a_file(file: str | None, statements: list[tuple[int, n.Statement]]) -> list[_Group]:
     groups: list[_Group] = []
-    for index, statement in enumerate(plan.statements):
+    untitled, first_notes = n.TableStart(NOWHERE, None, "exactly"), list[Note]()
+    for index, statement in statements:
         if isinstance(statement, n.TableStart):
-            groups.append(_Group(statement, index, []))
-        elif isinstance(statement, n.Output):
-            groups = groups or [_Group(n.TableStart(statement.span, None, "exactly"), index, [])]
+            groups.append(_Group(statement, index, file, [] if groups else first_notes))
+        elif isinstance(statement, n.Note) and groups:
+            groups[-1].notes.append(Note(len(groups[-1].outputs), statement.text))
+        elif isinstance(statement, n.Note):
+            first_notes.append(Note(-1, statement.text))
+        elif n.makes_rows(statement):
+            groups = groups or [_Group(untitled, index, file, first_notes)]
             groups[-1].outputs.append(index)
-    return groups
+    return groups or ([_Group(untitled, 0, file, first_notes)] if first_notes else [])
 
 
 def _rows(plan: Plan, indexes: Iterable[int]) -> Iterator[tuple[Address, Parameters]]:
@@ -97,7 +130,9 @@ def last(plan: Plan) -> Experiment:
 def every_roll(plan: Plan, times: int, random: Random) -> list[Roll]:
     """Rolls each row `times` times. Of a ranked table, only the rows that it keeps are rolled."""
     found: list[Roll] = []
-    for start, index, outputs in _groups(plan):
+    _outputs(plan)
+    for group in _groups(plan):
+        start, index, outputs = group.start, group.start_index, group.outputs
         rows = _rows(plan, outputs)
         if isinstance(start, n.TableRanked):
             wanted = exactly(only_row(plan, index)[1]) if start.wanted else None
@@ -120,9 +155,26 @@ class Reporter:
         self._count = self._size = 0
 
     def report(self) -> Report[Distribution]:
-        groups = _groups(self._plan)
+        plan, groups = self._plan, _groups(self._plan)
+        if not any(isinstance(statement, n.Expect) for statement in plan.statements):
+            _outputs(plan)
         self._answerer.expect(islice(self._foreseen(groups), int(min(budget().limits.rows, 10**9))))
-        return Report(tuple([self._table(group) for group in groups]))
+        tables = tuple([self._table(group) for group in groups])
+        return Report(tables, expectations=self._expectations(), name=_name_of(plan))
+
+    def _expectations(self) -> list[Expectation]:
+        found: list[Expectation] = []
+        for file, statements in _by_file(self._plan):
+            for expect in [s for _, s in statements if isinstance(s, n.Expect)]:
+                for expectation in Checker(self._plan, expect, file).results():
+                    self._count_a_row(expect)
+                    found.append(expectation)
+        return found
+
+    def _count_a_row(self, output: n.Output) -> None:
+        self._count += 1
+        if self._count > budget().limits.rows:
+            raise exceeded("rows", "this makes too many rows", output.span)
 
     def _foreseen(self, groups: list[_Group]) -> Iterator[Address]:
         """Yields the rows that are certain to be needed. Those of a search are not known yet."""
@@ -133,16 +185,22 @@ class Reporter:
 
     def _table(self, group: _Group) -> Table[Distribution]:
         plan, start = self._plan, group.start
+        rows_before = {-1: -1, 0: 0}
+        """Maps a number of outputs to the number of their rows."""
         if isinstance(start, n.TableRanked):
-            return self._ranked(start, group)
-        rows: list[Row[Distribution]] = []
-        for index in group.outputs:
-            _refuse_unswept(start, output_at(plan, index))
-            rows += [self._row(*one) for one in experiments_of(plan, _rows(plan, [index]))]
-        table = Table(start.title, start.view, tuple(rows))
+            table = self._ranked(start, group)
+        else:
+            rows: list[Row[Distribution]] = []
+            for count, index in enumerate(group.outputs, 1):
+                _refuse_unswept(start, output_at(plan, index))
+                rows += [self._row(*one) for one in experiments_of(plan, _rows(plan, [index]))]
+                rows_before[count] = len(rows)
+            table = Table(start.title, start.view, tuple(rows))
         if isinstance(start, n.TableBy):
-            return replace(table, by=start.by, figure=start.figure)
-        return table
+            table = replace(table, by=start.by, figure=start.figure)
+        # A search reorders its rows, so a note among its outputs goes below them all.
+        notes = [Note(rows_before.get(at, len(table.rows)), text) for at, text in group.notes]
+        return replace(table, notes=tuple(notes), file=group.file)
 
     def _ranked(self, start: n.TableRanked, group: _Group) -> Table[Distribution]:
         plan = self._plan
@@ -163,9 +221,7 @@ class Reporter:
         self, address: Address, experiment: Experiment, known: Distribution | None = None
     ) -> Row[Distribution]:
         """Answers the experiment, unless its odds are already `known`, and returns its row."""
-        self._count += 1
-        if self._count > budget().limits.rows:
-            raise exceeded("rows", "this makes too many rows", experiment.output.span)
+        self._count_a_row(experiment.output)
         budget().activity = f"working on {experiment.label}"
         answer = self._answerer.answer(address, experiment) if known is None else Answer(known)
         odds = answer.odds
@@ -180,6 +236,14 @@ class Reporter:
             answer.play,
             answer.chances,
         )
+
+
+def _name_of(plan: Plan) -> str | None:
+    """Returns the name of the program's file without its folder, or None if it has no one file."""
+    if any(isinstance(statement, n.FileStart) for statement in plan.statements):
+        return None
+    name = plan.program.span.source.name or ""
+    return basename(name) if "." in name else None
 
 
 def _refuse_unswept(start: n.TableStart, output: n.Output) -> None:

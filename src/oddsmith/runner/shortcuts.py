@@ -98,7 +98,7 @@ class Shortcuts:
     def _evaluated(self, experiment: Experiment) -> _Evaluated | None:
         """Evaluates the row by a shortcut, or returns None at once if there is none to take."""
         output, row, key = experiment.output, experiment.row, id(experiment.output)
-        compiled = partial(_compiled, output, averages=key in self._only_means)
+        compiled = partial(_compiled, self._plan, output, averages=key in self._only_means)
         if any(type(value) in (Item, Record) for value in row.values()):
             if key not in self._shared:
                 node = result_of(output)
@@ -120,13 +120,15 @@ def _outputs_shown_by_their_means(plan: Plan) -> set[int]:
     return found
 
 
-def _compiled(output: n.Output, root: Node, *, averages: bool) -> _Code:
+def _compiled(plan: Plan, output: n.Output, root: Node, *, averages: bool) -> _Code:
     """Returns the code for the root, or code that gives None if no shortcut suits the root.
 
     A game needs a run of its own, which records its strategy. Cards are merged into kinds only if
     the row's values are constants, so they are not compiled for all rows at once.
     """
-    if any(facts(node).chooses for node in walk(root)) or (reads(root) and allows_for_cards(root)):
+    if any(facts(node).chooses for node in walk(root)):
+        return lambda frame: None
+    if reads(root) and plan.has_cards and allows_for_cards(root):
         return lambda frame: None
     is_value = not is_random(root)
     chances = chances_in(root, ()) if is_value else frozenset()

@@ -22,7 +22,7 @@ Reading = tuple[str, str]
 def refuse_ambiguous(node: n.Node) -> None:
     """Raises `ParseError` if this node is ambiguous. Its ancestors must have been checked first."""
     match node:
-        case n.Output():
+        case n.Output() if n.makes_rows(node):
             refuse_assignment(node)
         case n.Each():
             _refuse_subtraction_as_list(node.items)

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from lark import Transformer, v_args
 
-from oddsmith.errors import ParseError
+from oddsmith.errors import Fix, ParseError
 from oddsmith.limits import budget, exceeded
 from oddsmith.maths.tail import tidy
 from oddsmith.source import Span
@@ -30,6 +30,7 @@ Sweep = tuple[tuple[n.Each, ...], n.Node | None]
 Parameters = tuple[tuple[n.Name, n.Node | None], ...]
 """Each parameter of a `def`, with its default value if it has one."""
 Rules = tuple[n.Rule, ...]
+_SPREADSHEETS = ".csv", ".tsv"
 
 
 def _span(*parts: Part) -> Span:
@@ -108,12 +109,33 @@ class Builder(Transformer[Word, object]):
         return n.Output(_span(odds, given), n.Verbatim(odds.span, "wanted"), odds, given, (), None)
 
     def use(self, word: Word, text: Word, *rest: Word | n.Let) -> n.Node:
-        if not (path := text.text[1:-1]).lower().endswith(".dice") or "\0" in path:
+        if (path := text.text[1:-1]).lower().endswith(_SPREADSHEETS):
+            named = Fix("Write", word.span, f"let rows = {word.span.text}")
+            raise ParseError.ambiguous("the rows of a spreadsheet need a name", text.span, named)
+        if not path.lower().endswith(".dice") or "\0" in path:
             raise ParseError("the name of a file to use must end in .dice", text.span)
         if not (settings := _of_type(n.Let, rest)):
             return n.Use(_span(word, text), path)
         _distinct([setting.pattern.names[0] for setting in settings])
         return n.UseWith(_span(word, *settings), path, settings)
+
+    def data(self, word: Word, text: Word) -> n.Node:
+        if not (path := text.text[1:-1]).lower().endswith(_SPREADSHEETS) or "\0" in path:
+            hint = 'Save the spreadsheet as CSV. In Excel, pick the file type "CSV UTF-8".'
+            if path.lower().endswith(".dice"):
+                hint = f"For the definitions of that file, write just `use {text.text}`."
+            raise ParseError("the name of a spreadsheet must end in .csv or .tsv", text.span, hint)
+        return n.DataFile(_span(word, text), path)
+
+    def expect(self, word: Word, target: n.Output) -> n.Node:
+        if target.given:
+            hint = "Put it in a block, as in `chance({ let r = 2d6; r > 9 given r > 4 }) > 10%`."
+            raise ParseError("an expectation cannot have a `given`", target.given.span, hint)
+        span, label = _span(word, target), target.label
+        return n.Expect(span, label, target.expression, None, target.loops, target.condition)
+
+    def note(self, word: Word, text: Word) -> n.Node:
+        return n.Note(_span(word, text), text.text[1:-1])
 
     def setting(self, name: n.Name, _: Word, value: n.Node) -> n.Node:
         return n.Let(_span(name, value), n.Pattern(name.span, (name,), False), value)
@@ -349,8 +371,11 @@ class Builder(Transformer[Word, object]):
         for statement in statements[:-1]:
             if not isinstance(statement, n.Let | n.Def):
                 raise ParseError("only `let` and `def` can come first", statement.span, shape)
+            if isinstance(statement, n.Let) and isinstance(statement.value, n.DataFile):
+                message = "a spreadsheet can be used only at the top level"
+                raise ParseError(message, statement.span, "Move this `let` out of the block.")
             definitions.append(statement)
-        if not isinstance(last, n.Output) or last.label or last.loops:
+        if not n.makes_rows(last) or last.label or last.loops:
             raise ParseError("a block must end in a plain expression", last.span, shape)
         result = n.Given(last.span, last.expression, last.given) if last.given else last.expression
         return n.Block(_span(start, close), tuple(definitions), result)

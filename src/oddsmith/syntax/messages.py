@@ -15,7 +15,7 @@ from oddsmith.syntax.words import CLOSERS, KEYWORDS, Word, Words, is_reserved
 _SIGNS = {"EQUALS": "=", "RPAR": ")", "RBRACKET": "]", "RBRACE": "}", "LPAR": "("}
 _AWAITED = ("_THEN", "_ELSE", "_DO", "_AS", "RPAR", "RBRACKET", "RBRACE")
 _BARE_LABEL = re.compile(r"""([^:"'\[({#;]*[^:"'\[({#;\s])\s*:""")
-_BEGINNINGS = ("let", "def", "table", "if", "not", "repeat")
+_BEGINNINGS = ("let", "def", "table", "if", "not", "repeat", "use", "expect", "note")
 _DICE = {"DIE", "D", "DIE_OPEN"}
 
 
@@ -148,6 +148,8 @@ def _about_commas(word: Word, statement: list[Word]) -> str | None:
 
 def _advice(word: Word, before: Word | None, accepted: set[str]) -> str | None:
     """Returns a hint for a mistake that shows in this word and the one `before` it, or None."""
+    if word.type == "USE":
+        return 'Name the rows of a spreadsheet first, as in: let units = use "roster.csv"'
     if before and before.type == "D":
         return "`d` is reserved for dice: d6, d(sides) or d{1, 2, 3}."
     if word.type in _DICE and before and before.type in ("DIE", "RPAR", "RBRACE"):

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar, dataclass_transform
+from typing import NamedTuple, TypeGuard, TypeVar, dataclass_transform
 
 from oddsmith.maths.odds import Odds
 from oddsmith.model.dice import Die
@@ -138,6 +138,31 @@ class ListOf(Node):
     """`[1, 2, 5..7]`"""
 
     items: tuple[Node, ...]
+
+
+class TextColumn(NamedTuple):
+    """A column of a spreadsheet that is text, with the first cell that is not a number or dice."""
+
+    field: str
+    cell: Span
+    texts: frozenset[str]
+    """The texts of all the column's cells."""
+    is_mostly_numbers: bool
+
+
+@_node
+class DataFile(Node):
+    """The `use "roster.csv"` of `let units = use "roster.csv"`, before the file is read."""
+
+    path: str
+
+
+@_node
+class Spreadsheet(ListOf):
+    """The list of records that replaces a `DataFile`. `path` is the file that was read."""
+
+    path: str
+    text_columns: tuple[TextColumn, ...]
 
 
 @_node
@@ -495,11 +520,30 @@ class Translated(Output):
 
 
 @_node
+class Expect(Output):
+    """`expect "label": condition for x in items`, a design target. It is not a row of a table."""
+
+
+@_node
+class Note(Node):
+    """`note "text"`, a paragraph of prose in the report."""
+
+    text: str
+
+
+@_node
 class TableStart(Node):
     """`table "Title" at least`, which starts a new table for the outputs below it."""
 
     title: str | None
     view: str
+
+
+@_node
+class FileStart(TableStart):
+    """Marks where the statements of one file begin, if several files are run together."""
+
+    name: str
 
 
 @_node
@@ -563,7 +607,7 @@ class AnyDice(Node):
     shows: bool
 
 
-Statement = Let | Def | Output | TableStart | Use | AnyDice
+Statement = Let | Def | Output | Note | TableStart | Use | AnyDice
 
 
 @_node
@@ -576,6 +620,11 @@ def ungrouped(node: Node) -> Node:
     while isinstance(node, Group):
         node = node.inner
     return node
+
+
+def makes_rows(statement: object) -> TypeGuard[Output]:
+    """Whether the statement is an output that goes into a table, and not an expectation."""
+    return isinstance(statement, Output) and not isinstance(statement, Expect)
 
 
 def defined_by(statement: Node) -> tuple[Name, ...]:

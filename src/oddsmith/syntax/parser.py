@@ -7,8 +7,11 @@ explained from the parser's state.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
+from importlib import import_module
 from pkgutil import get_data
 from typing import Any
 
@@ -16,12 +19,14 @@ from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from oddsmith.errors import ParseError
 from oddsmith.limits import budget, exceeded, tick
-from oddsmith.source import Source, Span, as_read
+from oddsmith.source import NOWHERE, Source, Span, as_read
 from oddsmith.syntax import nodes as n
 from oddsmith.syntax.ambiguity import misspelt_rank, refuse_ambiguous
 from oddsmith.syntax.builder import Builder
 from oddsmith.syntax.messages import unexpected
 from oddsmith.syntax.words import Word, Words, stray_character
+
+_EXPECT_AND_MORE = re.compile(r"expect(\s*[-−–(\[]|\s+d)", re.IGNORECASE)
 
 
 class _PostLexer:
@@ -42,8 +47,19 @@ def grammar() -> str:
 
 @cache
 def _lark() -> Lark:
+    """Returns the parser. Building its table is a third of the command's start-up time.
+
+    So lark keeps the table beside the package's bytecode, if that folder can be written to. Its
+    default, a shared temporary folder, would let another user of the machine plant a pickle.
+    """
+    (folder,) = import_module("oddsmith.grammars").__path__
     return Lark(
-        grammar(), parser="lalr", lexer="basic", postlex=_PostLexer(), transformer=Builder()
+        grammar(),
+        parser="lalr",
+        lexer="basic",
+        postlex=_PostLexer(),
+        transformer=Builder(),
+        cache=os.path.join(folder, "__pycache__", "dice.lark.pickle"),
     )
 
 
@@ -67,7 +83,8 @@ def parse_program(text: str, name: str | None = None) -> n.Program:
 def program_in(source: Source) -> n.Program:
     """Returns the AST of a source, after checking its nesting and refusing ambiguous forms."""
     try:
-        program = n.Program(Span(source, 0, len(source.text)), _statements(source))
+        whole = Span(source, 0, len(source.text))
+        program = n.Program(whole, _statements(whole))
         _check(program)
     except ParseError as error:
         error.may_be_foreign = True
@@ -87,10 +104,36 @@ def tokens_in(span: Span) -> Iterator[tuple[str, Span]]:
         raise stray_character(Span(source, at, at + 1)) from None
 
 
-def _statements(source: Source) -> tuple[n.Statement, ...]:
+def with_bare_expectations(
+    statements: Sequence[n.Statement], other_names: Collection[str]
+) -> tuple[n.Statement, ...]:
+    """Reads an output such as `expect (a) > b` again as an expectation, if `expect` is not a name.
+
+    By itself that text is a call. Only the caller knows whether a used file, a parameter or an
+    earlier line of the REPL defines `expect`, and gives such definitions as `other_names`.
+    """
+    doubtful = {
+        id(statement)
+        for statement in statements
+        if type(statement) is n.Output and _EXPECT_AND_MORE.match(statement.span.text)
+    }
+    if not doubtful or "expect" in other_names or any(map(_defines_expect, statements)):
+        return tuple(statements)
+    reread = {id(s): _statements(s.span, expects=True)[0] for s in statements if id(s) in doubtful}
+    _check(n.Program(NOWHERE, tuple(reread.values())))
+    return tuple([reread.get(id(statement), statement) for statement in statements])
+
+
+def _defines_expect(statement: n.Statement) -> bool:
+    loops = statement.loops if isinstance(statement, n.Output) else ()
+    names = [*n.defined_by(statement), *[name for loop in loops for name in loop.pattern.names]]
+    return any(name.name == "expect" for name in names)
+
+
+def _statements(span: Span, *, expects: bool = False) -> tuple[n.Statement, ...]:
     parser: Any = _lark().parse_interactive("")
-    words = Words(tokens_in(Span(source, 0, len(source.text))))
-    end = word = Word("$END", "", Span(source, len(source.text), len(source.text)))
+    words = Words(tokens_in(span), expects=expects)
+    end = word = Word("$END", "", Span(span.source, span.end, span.end))
     try:
         for word in words:
             parser.feed_token(word)

@@ -36,6 +36,8 @@ KEYWORDS = tuple(
     match as other reroll while explode compound depth limit repeat until do yield true false
     """.split()  # noqa: SIM905
 )
+ALL_KEYWORDS = (*KEYWORDS, "use", "expect", "note")
+"""The reserved `KEYWORDS`, and the words that start a statement but can also be names."""
 CLOSERS = {"LPAR": ")", "LBRACKET": "]", "LBRACE": "}", "DIE_OPEN": "}", "DECK_OPEN": "}"}
 """The closing bracket for each terminal that opens one."""
 
@@ -79,7 +81,9 @@ class Words:
     that are not yet closed. `messages.py` uses both to explain an error.
     """
 
-    def __init__(self, tokens: Iterable[tuple[str, Span]]) -> None:
+    def __init__(self, tokens: Iterable[tuple[str, Span]], *, expects: bool = False) -> None:
+        """With `expects`, a leading `expect` is a keyword even where it could be a name."""
+        self._expects = expects
         self._tokens = pairwise(chain(with_percentages(tokens), [("", NOWHERE)]))
         self.statement: list[Word] = []
         self.open_brackets: list[Word] = []
@@ -88,7 +92,7 @@ class Words:
     def __iter__(self) -> Iterator[Word]:
         """Yields the words, with an `_END` between each statement and the next."""
         line_end = semicolon = None
-        for (kind, span), (following, _) in self._tokens:
+        for (kind, span), following in self._tokens:
             tick()
             if kind == "NEWLINE":
                 line_end = line_end or span
@@ -129,16 +133,21 @@ class Words:
             raise _leading_minus(span)
         return kind in _STARTS_STATEMENT
 
-    def _contextual_word(self, span: Span, following: str) -> list[Word]:
+    def _contextual_word(self, span: Span, next_token: tuple[str, Span]) -> list[Word]:
         """Returns a list of one word if the token is special in this position, or else [].
 
-        The special words are the key in `[hits: 2]`, `use` and its `with`, and a table's heading.
+        The special words are the key in `[hits: 2]`, `use` and its `with`, `note`, `expect`, and a
+        table's heading.
         """
+        following, text = next_token[0], span.text.lower()
         if following == "_COLON" and self.open_brackets and span.text.isidentifier():
             if self.open_brackets[-1].type in ("LBRACKET", "LPAR"):
                 return [Word("KEY", folded(span.text), span)]
-        if following == "TEXT" and not self.statement and span.text.lower() == "use":
-            return [Word("USE", "use", span)]
+        if following == "TEXT" and (text == "use" or (text == "note" and not self.statement)):
+            return [Word(text.upper(), text, span)]
+        if text == "expect" and not self.statement:
+            if self._expects or _cannot_follow_a_name(*next_token):
+                return [Word("EXPECT", text, span)]
         if len(self.statement) == 2 and self.statement[0].type == "USE":
             return [Word("WITH", "with", span)] if span.text.lower() == "with" else []
         if self._is_in_a_heading() and span.text.isalnum():
@@ -204,6 +213,16 @@ class Words:
             self.open_brackets.append(word)
             if len(self.open_brackets) > budget().limits.nesting:
                 raise exceeded("nesting", "brackets are nested too deeply", word.span)
+
+
+def _cannot_follow_a_name(kind: str, span: Span) -> bool:
+    """Whether the token starts an expression, and cannot continue one that is just a name.
+
+    So `expect 1 < x` is an expectation, while `expect d6` may be a number of dice.
+    """
+    if kind == "NAME":
+        return not _DICE_WORD.fullmatch(span.text) and not _SHORTHAND_WORD.fullmatch(span.text)
+    return kind in ("TEXT", "NUMBER", "TRUE", "FALSE", "NOT", "IF", "REPEAT", "LBRACE", "DECK_OPEN")
 
 
 def stray_character(span: Span) -> ParseError:

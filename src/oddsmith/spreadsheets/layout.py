@@ -1,0 +1,110 @@
+"""Finds the table in the text of a CSV file: its separator, its headings and its rows.
+
+People save spreadsheets with more in them than the table. All of this is passed over:
+
+    Roster for spring;;          a title above the headings
+    ;Name;Points                 an empty column
+    ;;                           an empty row
+    ;Militia;50
+"""
+
+from __future__ import annotations
+
+import csv
+import io
+from typing import NamedTuple
+
+from oddsmith.errors import ParseError
+from oddsmith.limits import budget, check_length, exceeded, tick
+from oddsmith.source import CellSource, Span
+from oddsmith.spreadsheets.cells import is_an_amount
+
+
+class Line(NamedTuple):
+    """A row of the file that is not empty, with the text of each filled cell by its column."""
+
+    number: int
+    cells: dict[int, str]
+
+
+class Layout(NamedTuple):
+    """The table in a file. `path` is the file's name for errors."""
+
+    path: str
+    separator: str
+    headings: Line
+    rows: list[Line]
+
+    def span_of(self, row: Line, column: int) -> Span:
+        """Returns the span of a whole cell, whose errors name its file, row and column."""
+        text, name = row.cells.get(column, ""), _letters(column)
+        if row is not self.headings and column in self.headings.cells:
+            name = f"`{self.headings.cells[column][:60]}`"
+        return Span(CellSource(text, f"{self.path}, row {row.number}, column {name}"), 0, len(text))
+
+
+def layout_of(text: str, path: str) -> Layout:
+    """Returns the table in the text, or raises an error that says why there is none."""
+    separators = "\t" if path.lower().endswith(".tsv") else ",;\t"
+    separator = max(separators, key=lambda one: _size_of_the_table(text, path, one))
+    headings, *rows = lines = _from_the_headings(_lines(text, path, separator, strict=True))
+    layout = Layout(path, separator, headings, rows)
+    if len(rows) > budget().limits.rows:
+        raise exceeded("rows", f"{path} has too many rows")
+    check_length(len(lines) * len(headings.cells), "cells")
+    if not _could_be_headings(headings):
+        hint = "Put a heading above each column."
+        span = layout.span_of(headings, min(headings.cells))
+        raise ParseError("this row should have the headings, but it has only numbers", span, hint)
+    for row in rows:
+        for column in sorted(row.cells.keys() - headings.cells.keys()):
+            hint = (
+                f"Give the column a heading in row {headings.number}, or empty it. If this cell is "
+                "the end of the one before it, put that one in double quotes."
+            )
+            raise ParseError("this cell is under no heading", layout.span_of(row, column), hint)
+    return layout
+
+
+def _lines(text: str, path: str, separator: str, *, strict: bool) -> list[Line]:
+    """Returns the rows that are not empty. With `strict`, a misplaced quote is an error."""
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+    lines, number = [], 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            tick()
+            if filled := {at: cell.strip() for at, cell in enumerate(cells) if cell.strip()}:
+                lines.append(Line(number, filled))
+    except csv.Error as error:
+        hint = "Check the double quotes in that row. A cell that starts with one must end with one."
+        raise ParseError(f"{path}, row {number + 1}: {error}", hint=hint) from None
+    if not lines:
+        raise ParseError(f"{path} is empty", hint="It needs a row of headings, and rows below it.")
+    return lines
+
+
+def _from_the_headings(lines: list[Line]) -> list[Line]:
+    """Returns the lines without the titles at the top, which fill at most half of the columns."""
+    widest = max([len(line.cells) for line in lines])
+    return lines[next(i for i, line in enumerate(lines) if 2 * len(line.cells) > widest) :]
+
+
+def _could_be_headings(line: Line) -> bool:
+    return not all(map(is_an_amount, line.cells.values()))
+
+
+def _size_of_the_table(text: str, path: str, separator: str) -> int:
+    """Returns how many cells the table would have with this separator. The right one gives most."""
+    try:
+        headings, *rows = _from_the_headings(_lines(text, path, separator, strict=False))
+    except ParseError:
+        return 0
+    return len(headings.cells) * (len(rows) + 1) if _could_be_headings(headings) else 0
+
+
+def _letters(column: int) -> str:
+    """Returns the name that a spreadsheet program gives to a column: A, B, ... Z, AA, AB, ..."""
+    before, last = divmod(column, 26)
+    return (_letters(before - 1) if before else "") + chr(ord("A") + last)
