@@ -1,6 +1,13 @@
+import io
+import re
+import shlex
+import sys
 from collections import Counter
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+from oddsmith.cli.command import main
 
 settings.register_profile(
     "seeded",
@@ -10,6 +17,22 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def call(capsys, monkeypatch):
+    """Runs the command, and returns its status, its output with single spaces, and its errors."""
+
+    def run(line, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed.encode())))
+        try:
+            status = main(shlex.split(line))
+        except SystemExit as stop:
+            status = stop.code
+        out, error = capsys.readouterr()
+        return status, re.sub(" +", " ", out), error
+
+    return run
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -6,12 +6,14 @@ import json
 import resource
 import subprocess
 import sys
+import tempfile
 from itertools import zip_longest
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
 import hosting
+import rosters
 from workloads import SUITES
 
 MEASURE = Path(__file__).with_name("measure.py")
@@ -20,6 +22,7 @@ RUNS, PATIENCE_SECONDS, LONGEST_SECONDS = 5, 3, 120
 MOST_START_UP_RATIO, MOST_SECONDS_TO_STOP, MOST_MEGABYTES_TO_STOP = 5, 2, 300
 LEAST_SPEED_UP = 1.6
 MEAN_RATIOS = {"models": 1.1, "parties": 2, "cards": 2}
+GRAMMARS = Path(__file__).parents[2] / "grammars"
 CAPPED = Path(__file__).parents[1] / "safety" / "capped.py"
 
 
@@ -142,12 +145,12 @@ def beside_scripts(suite, chosen):
     )
 
 
-def process_seconds(*command):
+def process_seconds(*command, status=0):
     def spent():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     before = spent()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    assert subprocess.run(command, stdout=subprocess.DEVNULL).returncode == status
     return spent() - before
 
 
@@ -162,6 +165,25 @@ def start_up():
     heading("`oddsmith 3d6`", '`python -c "import lark"`', "ratio", "at most")
     target = f"{MOST_START_UP_RATIO}x" + " MISSED" * (not met)
     line(duration(ours), duration(lark), f"{ours / lark:.1f}x", target)
+    return met
+
+
+def roster():
+    """Whole processes. Each roster has an expectation that fails, so the status is 3."""
+
+    def best(program, format, runs):
+        command = Path(sys.executable).with_name("oddsmith"), program, "--format", format
+        return min(process_seconds(*command, status=3) for _ in range(runs))
+
+    heading("roster", "format", "time", "target")
+    met = True
+    with tempfile.TemporaryDirectory() as folder:
+        for format in ("text", "html"):
+            small = best(rosters.BALANCE / "matchups.dice", format, RUNS)
+            large = best(rosters.large_roster(folder), format, 1)
+            for name, seconds, most in [("15 units", small, 1), ("150 units", large, 100 * small)]:
+                met &= seconds <= most
+                line(name, format, duration(seconds), duration(most) + " MISSED" * (seconds > most))
     return met
 
 
@@ -203,6 +225,7 @@ def cores():
 
 
 WHOLE_PROCESSES = {"bots": bots, "cores": cores, "start": start_up, "limits": refusals}
+WHOLE_PROCESSES["roster"] = roster
 
 
 def run_suite(suite, only):
@@ -232,7 +255,7 @@ def main():
         parser.error(f"the suites are {', '.join(suites)}")
     # pip compiles what it installs, but an editable install has no bytecode yet.
     package = Path(importlib.util.find_spec("oddsmith").origin).parent
-    subprocess.run([sys.executable, "-m", "compileall", "-q", package], check=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", package, GRAMMARS], check=True)
     missed = [suite for suite in options.suites or suites if not run_suite(suite, options.only)]
     sys.exit(f"\nTargets are missed in: {', '.join(missed)}" if missed else 0)
 

@@ -1,4 +1,3 @@
-import io
 import os
 import re
 import shlex
@@ -21,20 +20,6 @@ COMMAND = [sys.executable, "-m", "oddsmith"]
 def game(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("game.dice").write_text(GAME)
-
-
-@pytest.fixture
-def call(capsys, monkeypatch):
-    def run(line, typed=""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed.encode())))
-        try:
-            status = main(shlex.split(line))
-        except SystemExit as stop:
-            status = stop.code
-        out, error = capsys.readouterr()
-        return status, re.sub(" +", " ", out), error
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -77,7 +62,9 @@ def test_the_examples_in_the_help_run(call, capsys):
     with pytest.raises(SystemExit):
         main(["--help"])
     lines = re.findall(r"^  oddsmith ?(.*?)  ", capsys.readouterr().out, re.MULTILINE)
-    assert [call(line)[0] for line in lines] == [0] * 8
+    for name in ("old.dice", "new.dice"):
+        Path(name).write_text(GAME)
+    assert [call(line)[0] for line in lines] == [0] * 9
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,10 @@ def test_a_report_of_the_second_release_has_the_figures_that_it_had():
     written = (SECOND / "report.csv").read_text("utf-8")
     assert exact_figures(report.render("csv")) == exact_figures(written)
     _, *closed = (SECOND / "report.txt").read_text("utf-8").split("\n\n")
-    assert report.render().split("\n\n")[1:] == closed
+    # The corner of a table `by` a name now has the name of its other axis too.
+    now = report.render().replace("w \\ ac", "ac").split("\n\n")[1:]
+    assert [block.split() for block in now] == [block.split() for block in closed]
+    assert report.expectations == []
     assert "a formula" in report.explanation()
     assert released("table", SECOND) == report.tables[2]
     assert released("row", SECOND).params == {"w": "d20", "ac": 8}

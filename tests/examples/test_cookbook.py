@@ -330,3 +330,35 @@ def test_year_zero_push(rows, recipe):
     assert rows["success at once"][False] == Fraction(5, 6) ** 5
     assert rows["success in the end"][False] == Fraction(ends.total() - ends[6], 36) ** 5
     assert rows["damage"][5] == Fraction(ends[1], 36) ** 5
+
+
+def test_party_against_monsters(rows):
+    fighter, rogue, goblin = (16, 5, added(D8, {3: 1})), (14, 5, added(D6, D6)), (13, 4, D6)
+    stats = {"fighter": fighter, "rogue": rogue, "goblin": goblin}
+
+    def turn(side, foes):
+        states = Counter({foes: Fraction(1)})
+        for _, aim, damage in [stats[name] for name, _ in side]:
+            before, states = states, Counter()
+            for left, p in before.items():
+                hit = Fraction(21 + aim - stats[left[0][0]][0], 20) if left else 0
+                states[left] += p * (1 - hit)
+                for lost, q in shares(damage).items() if left else ():
+                    (name, hp), *rest = left
+                    states[(*[(name, hp - lost)] * (hp > lost), *rest)] += p * hit * q
+        return states
+
+    @cache
+    def survivors(us, them):
+        if not us or not them:
+            return {len(us): 1}
+        ends, again = Counter(), 0
+        for left, p in turn(us, them).items():
+            for still, q in turn(left, us).items():
+                if (still, left) == (us, them):
+                    again += p * q
+                else:
+                    ends.update({n: p * q * r for n, r in survivors(still, left).items()})
+        return {n: p / (1 - again) for n, p in ends.items()}
+
+    assert rows["2 goblins"] == survivors((("fighter", 12), ("rogue", 8)), (("goblin", 5),) * 2)

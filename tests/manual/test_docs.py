@@ -1,7 +1,8 @@
 """Runs every example in the README and the manual, and checks what it prints.
 
 A `console` block holds commands, or a REPL conversation, and their output. A `dice` block is a
-program, saved under the name in its first line. `pycon` blocks are doctests. In a table, an
+program, saved under the name in its first line, and a `csv` block is saved under the name that
+follows that word. `pycon` blocks are doctests. In a table, an
 "Example" has its "Mean" beside it, and what is "Refused" has its readings. The benchmark
 runs the one `py` block, which needs Dask.
 """
@@ -27,7 +28,7 @@ from oddsmith.syntax.words import KEYWORDS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(.*?)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 CODE = re.compile(r"`([^`]+)`")
 
 
@@ -86,6 +87,8 @@ def test_every_block_prints_what_the_page_shows(page, tmp_path, monkeypatch):
             assert replayed(block) == block
         elif kind == "dice":
             assert oddsmith.load(saved(block)).run().tables
+        elif kind.startswith("csv "):
+            Path(kind.removeprefix("csv ")).write_text(block, encoding="utf-8")
         elif kind == "pycon":
             test = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), 0)
             assert not doctest.DocTestRunner().run(test, clear_globs=False).failed
@@ -172,6 +175,12 @@ def test_commands_mean_the_same_in_bash_and_cmd(page):
         assert re.fullmatch(r"[\w ./=,+-]*", unquoted), f"use double quotes: {command}"
         expanded = re.search(r"[$`\\]|![^ =]|%.*%", command)
         assert not expanded, f"a shell expands {expanded[0]} even in double quotes: {command}"
+
+
+def test_the_page_on_balancing_shows_the_files_of_its_example():
+    page = (ROOT / "docs" / "balancing.md").read_text("utf-8")
+    for path in (ROOT / "examples" / "skirmish").iterdir():
+        assert path.read_text("utf-8").partition("\n")[2] in page
 
 
 def test_ci_calls_the_readmes_test_command():

@@ -27,7 +27,7 @@ def cells(source, **options):
 
 def test_a_table_by_a_parameter_is_a_grid():
     assert cells(ATTACK)[1:] == [
-        ["ac", "10", "14", "18"],
+        ["w", "\\", "ac", "10", "14", "18"],
         ["d8", "6.23", "4.73", "3.23"],
         ["2d6", "8.35", "6.35", "4.35"],
         ["d12", "7.93", "6.03", "4.13"],

@@ -38,6 +38,7 @@ def lines(source):
         ("let p = 60%  # a comment\n\n1 - p", Fraction(2, 5)),
         ("let p = 60%\n'label': p", Fraction(3, 5)),
         ("{\n  let p = 60%\n  p\n}", Fraction(3, 5)),
+        ("def f = { let p = 60%\n          p * 10 }; f", 6),
         ("7%4", 3),
         ("7 % 4", 3),
         ("7% 4", 3),
@@ -66,6 +67,17 @@ def test_a_hyphen_between_percentages_is_not_taken_for_a_range():
     with pytest.raises(oddsmith.ParseError) as refusal:
         oddsmith.evaluate("0.65 in 60%-70%")
     assert refusal.value.readings == ("0.65 in 60%..70%",)
+
+
+@pytest.mark.parametrize("rest", ["7", "  d1 * 7"])
+def test_a_remainder_that_goes_over_a_line_end_gets_a_notice(rest):
+    report = oddsmith.run(f"let p = 60%\n{rest}\np")
+    assert (str(report).split()[1], report.notices[0].readings) == ("4", (f"let p = 60%;\n{rest}",))
+
+
+def test_a_saved_percentage_does_not_join_the_next_line(call, tmp_path):
+    assert call("", f"let p = 60%\n5\np\n:save {tmp_path}/s.dice\n")[0] == 0
+    assert oddsmith.load(tmp_path / "s.dice").evaluate() == {Fraction(3, 5): 1}
 
 
 def test_a_percentage_gets_a_control():

@@ -5,7 +5,14 @@ import type { Program } from "./protocol.ts";
 /** The settings that ask for exact odds, and not an estimate. */
 export const EXACTLY = { trials: 0, seed: null };
 /** An empty program with the default settings. */
-export const PLAIN: Program = { text: "", dialect: "oddsmith", view: "", exact: false, ...EXACTLY };
+export const PLAIN: Program = {
+  text: "",
+  data: [],
+  dialect: "oddsmith",
+  view: "",
+  exact: false,
+  ...EXACTLY,
+};
 export const NOTATIONS: Record<string, string> = {
   oddsmith: "oddsmith",
   anydice: "AnyDice",
@@ -17,21 +24,25 @@ export const NOTATIONS: Record<string, string> = {
 const USUAL_TRIALS = 10_000;
 const VIEWS = ["exactly", "at least", "at most", "summary"];
 
-export function toHash({ text, dialect, view, exact, trials, seed }: Program): string {
+function encoded(text: string): string {
+  // Half of a surrogate pair cannot be encoded, so it is replaced. The signs !'()* are escaped too,
+  // because chat programs would end the link at them.
+  return encodeURIComponent(text.replace(/\p{Surrogate}/gu, "\ufffd")).replace(
+    /[!'()*]/g,
+    (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+}
+
+export function toHash({ text, data, dialect, view, exact, trials, seed }: Program): string {
   const choices = [
     dialect !== PLAIN.dialect && `from=${dialect}`,
     view && `view=${view.replace(" ", "-")}`,
     exact && "exact=1",
     trials && (trials === USUAL_TRIALS && seed === null ? "simulate=1" : `trials=${trials}`),
     trials && seed !== null && `seed=${seed}`,
+    ...data.map((file) => `file=${encoded(file.name)}&cells=${encoded(file.text)}`),
   ];
-  // Half of a surrogate pair cannot be encoded, so it is replaced. The signs !'()* are escaped too,
-  // because chat programs would end the link at them.
-  const encoded = encodeURIComponent(text.replace(/\p{Surrogate}/gu, "\ufffd")).replace(
-    /[!'()*]/g,
-    (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`,
-  );
-  return [`#dice=${encoded}`, ...choices.filter(Boolean)].join("&");
+  return [`#dice=${encoded(text)}`, ...choices.filter(Boolean)].join("&");
 }
 
 /** Returns the program in a hash, or null if it has none. A bad setting gets its default. */
@@ -43,8 +54,10 @@ export function fromHash(hash: string): Program | null {
   const whole = (key: string) =>
     /^\d{1,15}$/.test(parts.get(key) ?? "") ? Number(parts.get(key)) : null;
   const trials = whole("trials") || (parts.get("simulate") === "1" ? USUAL_TRIALS : 0);
+  const cells = parts.getAll("cells");
   return {
     text,
+    data: parts.getAll("file").map((name, index) => ({ name, text: cells[index] ?? "" })),
     dialect: Object.keys(NOTATIONS).find((name) => name === parts.get("from")) ?? PLAIN.dialect,
     view: VIEWS.find((name) => name === parts.get("view")?.replace("-", " ")) ?? "",
     exact: parts.get("exact") === "1",

@@ -46,11 +46,12 @@ def answer(request, tell):
 
 
 def script_of(request):
-    return oddsmith.loads(request["text"], limits=LIMITS, dialect=request["dialect"], files=files)
+    usable = files | {file["name"]: file["text"] for file in request["data"]}
+    return oddsmith.loads(request["text"], limits=LIMITS, dialect=request["dialect"], files=usable)
 
 
 def key_of(request):
-    return request["text"], request["dialect"], request["trials"], request["seed"]
+    return json.dumps([request[part] for part in ("text", "data", "dialect", "trials", "seed")])
 
 
 def solved(request):

@@ -8,11 +8,10 @@ export function notationOf(name: string): string {
   return Object.keys(NOTATIONS).find((dialect) => lower.endsWith(`.${dialect}`)) ?? PLAIN.dialect;
 }
 
-/** Returns the program in a file, or undefined if the file is not UTF-8. */
-export async function programIn(file: File): Promise<Program | undefined> {
+/** Returns the text of a file, or undefined if the file is not UTF-8. */
+export async function textOf(file: File): Promise<string | undefined> {
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
-    return { ...PLAIN, text, dialect: notationOf(file.name) };
+    return new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
   } catch {
     return undefined;
   }

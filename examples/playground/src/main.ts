@@ -6,15 +6,16 @@
 import type { ChangeSet } from "@codemirror/state";
 import { EXACTLY, NOTATIONS, PLAIN, fromHash, toHash } from "./address.ts";
 import { Controls } from "./controls.ts";
+import { DataDialog, isASpreadsheet, lineToUse } from "./data.ts";
 import { byId, confirmOn, copy, download } from "./dom.ts";
 import { type Draft, drafts, keep } from "./drafts.ts";
 import { Editor } from "./editor.ts";
 import { Engine } from "./engine.ts";
 import { EXAMPLES, type Example, FIRST } from "./examples.ts";
-import { nameToSave, programIn, stemOf } from "./files.ts";
+import { nameToSave, notationOf, stemOf, textOf } from "./files.ts";
 import { ESTIMATE_SECONDS, drawing } from "./page.ts";
 import { Picker } from "./picker.ts";
-import type { Exchanges, Kind, Program, Request } from "./protocol.ts";
+import type { DataFile, Exchanges, Kind, Program, Request } from "./protocol.ts";
 import { showTips, tablesIn } from "./results.ts";
 import { NOTHING_ANSWERED, type Origin, Store, aboutTheText, areAlike, current } from "./state.ts";
 
@@ -42,6 +43,7 @@ const store: Store = new Store(
     },
     readAs: (dialect) => choose({ dialect, ...EXACTLY }),
     estimate,
+    editData: (file) => dataDialog.show(store.state.program.data, file),
   }),
 );
 const engine: Engine = new Engine({
@@ -56,10 +58,13 @@ const engine: Engine = new Engine({
   failed: (how) => store.update({ work: how === "loading" ? "not loaded" : "broken" }),
 });
 const picker = new Picker({
-  openExample: (example) => visit({ ...PLAIN, text: example.text }, originOfExample(example)),
+  openExample: (example) => 
+    visit({ ...PLAIN, text: example.text, data: example.data }, originOfExample(example)),
   openDraft: (draft) => visit(draft.program, originOfDraft(draft)),
   draftsChanged,
 });
+
+const dataDialog = new DataDialog(dataChanged);
 
 // Asking the engine
 
@@ -166,6 +171,15 @@ function typed(changes: ChangeSet): void {
   pause = window.setTimeout(run, PAUSE_MS);
 }
 
+/** Replaces the program's data. A file that was `kept` gets a `use`, unless it has one. */
+function dataChanged(data: DataFile[], kept?: DataFile): void {
+  change({ data, ...EXACTLY }, true);
+  const { program, vocabulary } = store.state;
+  const isTaken = (name: string) => vocabulary.some(({ text }) => text === name);
+  if (kept) editor.replace({ from: 0, to: 0 }, lineToUse(program, kept.name, isTaken));
+  void run();
+}
+
 /** Changes some settings, and runs the program at once. */
 function choose(choices: Partial<Program>): void {
   change(choices, false);
@@ -187,10 +201,28 @@ function originOf(program: Program, noted?: { key?: string; origin?: Origin }): 
   const draft = drafts().find(
     ({ key, program: own }) => (noted ? key === noted.key : true) && areAlike(own, program),
   );
-  const example = EXAMPLES.find(({ text }) => text === program.text);
+  const example = EXAMPLES.find(({ text, data }) =>
+    areAlike({ ...program, text, data }, program),
+  );
   if (draft) return { ...originOfDraft(draft), file: noted?.origin?.file };
   if (noted?.origin && noted.origin.kind !== "draft") return noted.origin;
   return example ? originOfExample(example) : { kind: "link", name: "From a link" };
+}
+
+/** Opens a program's file. A spreadsheet is offered as data for the current program instead. */
+async function openFile(chosen: File): Promise<void> {
+  const { name } = chosen;
+  const { data } = store.state.program;
+  if (isASpreadsheet(name)) {
+    dataDialog.show(
+      data,
+      data.find((own) => own.name === name),
+    );
+    return dataDialog.read(chosen);
+  }
+  const text = await textOf(chosen);
+  if (text === undefined) return store.update({ mishap: `${name} is not UTF-8 text.` });
+  visit({ ...PLAIN, text, dialect: notationOf(name) }, { kind: "file", name, file: name });
 }
 
 function writeAddress(): void {
@@ -246,11 +278,10 @@ byId("new").onclick = () => {
 byId("open").onclick = () => file.click();
 file.onchange = async () => {
   const chosen = file.files?.[0];
-  const program = chosen && (await programIn(chosen));
-  if (program) visit(program, { kind: "file", name: chosen.name, file: chosen.name });
-  else if (chosen) store.update({ mishap: `${chosen.name} is not UTF-8 text.` });
+  if (chosen) await openFile(chosen);
   file.value = "";
 };
+byId("add-data").onclick = () => dataDialog.show(store.state.program.data);
 byId("save").onclick = () => {
   download(nameToSave(store.state.origin, store.state.program), editor.text);
   confirmOn(byId("save"), "Saved");

@@ -3,7 +3,7 @@ import type { Controls } from "./controls.ts";
 import { byId, make, onChange } from "./dom.ts";
 import { nameOf } from "./drafts.ts";
 import type { Editor } from "./editor.ts";
-import type { Problem, Remark, Results, Rolls, Word } from "./protocol.ts";
+import type { DataFile, Problem, Remark, Results, Rolls, Word } from "./protocol.ts";
 import { type Remedies, remarkOf } from "./remarks.ts";
 import { fill } from "./results.ts";
 import { rollsOf } from "./rolls.ts";
@@ -23,6 +23,7 @@ const WORK = {
 
 export interface Actions extends Remedies {
   estimate(): void;
+  editData(file: DataFile): void;
 }
 
 /** Returns the function that draws a state. It skips the slow parts whose data is unchanged. */
@@ -54,6 +55,11 @@ export function drawing(
       remark?.append(make("button", { className: "main", onclick: actions.estimate }, offer));
     byId("problem").replaceChildren(remark ?? "");
   });
+  const drawData = onChange((data: DataFile[]) => {
+    const buttonOf = (file: DataFile) =>
+      make("button", { title: "Edit this data", onclick: () => actions.editData(file) }, file.name);
+    byId("data").replaceChildren(...data.map(buttonOf));
+  });
   const drawRolls = onChange((rolls?: Rolls) =>
     byId("rolls").replaceChildren(...(rolls ? rollsOf(rolls) : [])),
   );
@@ -66,6 +72,7 @@ export function drawing(
     setDialect(program.dialect, state.vocabulary);
     mark(problem, noticesApply ? notices : NO_NOTICES);
     controls.show(state.controls, program.text);
+    drawData(program.data);
     drawProblem(problem, program.text);
     drawRolls(aboutTheText(state, state.rolls));
     drawResults(results?.value);

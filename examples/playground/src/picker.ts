@@ -37,7 +37,7 @@ export class Picker {
     const examples = (inCookbook: boolean) =>
       EXAMPLES.filter(
         ({ path, title, about }) =>
-          path.includes("/") === inCookbook && fits(`${title} ${about} ${path}`),
+          path.startsWith("cookbook/") === inCookbook && fits(`${title} ${about} ${path}`),
       ).map((one) =>
         make(
           "li",

@@ -1,8 +1,15 @@
 // The types of the messages between the page and a worker. bridge.py is the other end.
 
-/** A program's text with its settings. This is everything that the URL holds. */
+/** A spreadsheet that a program can `use`, as the text of a CSV or TSV file. */
+export interface DataFile {
+  name: string;
+  text: string;
+}
+
+/** A program's text with its data and its settings. This is everything that the URL holds. */
 export interface Program {
   text: string;
+  data: DataFile[];
   dialect: string;
   view: string;
   exact: boolean;

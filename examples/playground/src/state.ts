@@ -66,13 +66,13 @@ export function areAlike(a: Program, b: Program): boolean {
   return a === b || toHash(a) === toHash(b);
 }
 
-/** Returns the answer's value if the text and the dialect are still the ones that it is for. */
+/** Returns the answer's value if the text, data and dialect are still the ones that it is for. */
 export function aboutTheText<Value>(
   { program }: State,
   answer?: Answered<Value>,
 ): Value | undefined {
-  const fits = answer?.of.text === program.text && answer.of.dialect === program.dialect;
-  return fits ? answer.value : undefined;
+  const parts = ["text", "data", "dialect"] as const;
+  return parts.every((part) => answer?.of[part] === program[part]) ? answer?.value : undefined;
 }
 
 /**

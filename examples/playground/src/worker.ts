@@ -2,7 +2,7 @@
 // It loads Python and the wheels, and then passes each request to bridge.py.
 import type { loadPyodide } from "pyodide";
 import bridge from "./bridge.py?raw";
-import { EXAMPLES } from "./examples.ts";
+import { FILES } from "./examples.ts";
 import type { FromWorker, ToWorker } from "./protocol.ts";
 
 type Tell = (seconds: number, activity: string) => void;
@@ -46,7 +46,7 @@ async function start(home: string): Promise<void> {
   python.runPython(bridge);
   answer = python.globals.get("answer");
   // A program may `use` a file of the cookbook with or without the name of its folder.
-  const files = EXAMPLES.flatMap(({ path, text }) => [
+  const files = FILES.flatMap(({ path, text }) => [
     [path, text],
     [path.replace("cookbook/", ""), text],
   ]);

@@ -127,7 +127,7 @@ test("has the examples and the whole manual, and `use` finds nothing else", asyn
     page.getByRole("link", { name: "Reference" }).click(),
   ]);
   await expect(manual.getByRole("link").first()).toHaveText("Tutorial");
-  await expect(manual.getByRole("link")).toHaveCount(14);
+  await expect(manual.getByRole("link")).toHaveCount(15);
   await manual.getByRole("link", { name: "The language" }).click();
   await manual.getByRole("navigation").getByRole("link", { name: "Clauses" }).click();
   await expect(manual.getByRole("heading", { name: "Clauses" })).toBeInViewport();
@@ -185,7 +185,7 @@ test.describe("on a phone", () => {
   test("it works by keyboard", async ({ page }) => {
     await page.goto(link("d6"));
     const reached = [];
-    for (let presses = 0; presses < 12; presses++) {
+    for (let presses = 0; presses < 13; presses++) {
       await page.keyboard.press("Tab");
       reached.push(
         await page.evaluate(() => document.activeElement?.id || document.activeElement?.role),

@@ -85,7 +85,7 @@ def _text(entry: Entry) -> str:
         return entry.text
     if isinstance(entry, n.Output) and entry.span.text[0] in "-−–":  # it would join the line above
         return entry.span.replacing(entry.expression.span, f"({entry.expression.span.text})")
-    return entry.span.text
+    return entry.span.text + ";" * entry.span.text.endswith("%")  # or it might take a remainder
 
 
 def _with_settings_written_in(book: Workbook) -> list[Entry]:

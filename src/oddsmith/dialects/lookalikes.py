@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from math import comb, prod
 
 from oddsmith.errors import Fix
@@ -46,6 +47,7 @@ def lookalikes(program: n.Program) -> Iterator[Notice]:
                 _d66,
                 _compared_total,
                 _impossible_test,
+                _remainder_over_a_line_end,
             ):
                 if found := find(node):
                     yield _notice(statement.span, *found)
@@ -106,6 +108,17 @@ def _inline_roll(node: n.Node) -> _Finding | None:
         if any(isinstance(part, n.Dice) for part in (roll, *roll.children())):
             message = "this is a list in a list; in Roll20 and Foundry it is just the roll"
             return node.span, message, f"({roll.span.text})"
+    return None
+
+
+def _remainder_over_a_line_end(node: n.Node) -> _Finding | None:
+    """Finds `60%` at the end of a line, where the next line has made it a remainder."""
+    if isinstance(node, n.Arithmetic):
+        for left, right in pairwise(node.operands):
+            between = Span(node.span.source, left.span.end, right.span.start)
+            if left.span.text[-1].isdigit() and between.text[0] == "%" and "\n" in between.text:
+                message = "this `%` takes a remainder with the next line, and is not a percentage"
+                return Span(between.source, between.start, between.start + 1), message, "%;"
     return None
 
 

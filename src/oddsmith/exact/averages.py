@@ -71,7 +71,7 @@ def average(result: Result) -> Number:
 
 AVERAGE = Operation("average", average, gives_a_number=True)
 TIMES = Operation("times", multiply, gives_a_number=True)
-"""Multiplies a mean number of dice by the mean of one, which is not evaluated if there are none."""
+"""Multiplies the means of N and X for `N of X`. As there, X is not evaluated if N is always 0."""
 
 
 class Averaging:
@@ -153,10 +153,9 @@ class Averaging:
         """Returns code for the mean of `N of X` or `N dX`, which is the product of two means."""
         span, (count, each) = node.span, node.parts
         if isinstance(each, Defer):
-            one: Node = Call(span, each.procedure)
-        else:
-            one = node.having([Constant(span, 1), each])
-        return Apply(span, TIMES, self._term(count), self._term(one))
+            return Apply(span, TIMES, self._term(count), self._term(Call(span, each.procedure)))
+        one = node.having([Constant(span, 1), each])
+        return Apply(span, ops.ARITHMETIC["*"], self._term(count), self._term(one))
 
 
 def _is_a_list(node: Node) -> bool:

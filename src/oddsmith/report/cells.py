@@ -108,7 +108,8 @@ class Share(NamedTuple):
             text = fraction_text(self.value)
         else:
             text = figures.percent(*abs(self.value).as_integer_ratio(), style.digits) or "0%"
-            text = "-" + text.lstrip("<>") if self.value < 0 else text
+            if self.value < 0:
+                text = {"<": ">", ">": "<"}.get(text[0], "") + "-" + text.lstrip("<>")
         return f"≈{text}" if self.is_estimated and text[0] not in "<>" else text
 
     def plain(self) -> Value:

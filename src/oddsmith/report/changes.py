@@ -20,7 +20,7 @@ from oddsmith.model.value_text import label_text
 from oddsmith.model.values import NUMBERS, Value, canonical
 from oddsmith.report.expectations import Expectation
 from oddsmith.report.statistics import Moment, Statistics
-from oddsmith.report.tables import Row, Tables, kind_of
+from oddsmith.report.tables import Row, Tables, full_label, kind_of
 
 T = TypeVar("T")
 
@@ -92,10 +92,8 @@ def _numbered(entries: Iterable[tuple[object, T]]) -> dict[object, T]:
 
 
 def _place_of(title: str | None, row: Row[Statistics]) -> Place:
-    labels = row.sweep.labels if row.sweep else {}
-    unshown = [name for name in row.params if labels.get(name) == row.label]
-    values = ", ".join([f"{name} = {label_text(row.params[name])}" for name in unshown])
-    return Place(title, row.label, row.params, f"{row.label} ({values})" if values else row.label)
+    name = full_label(row.sweep.labels, row.params) if row.sweep else row.label
+    return Place(title, row.label, row.params, name)
 
 
 def change_between(place: Place, old: Row[Statistics], new: Row[Statistics]) -> Change | None:

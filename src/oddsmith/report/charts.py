@@ -235,7 +235,7 @@ def chart_of(section: Section, style: Style, width: int) -> str:
 def render_svg(contents: Contents, style: Style) -> str:
     """Returns one SVG image with the charts of all the tables, one below another."""
     canvas = Canvas(style)
-    for block in contents.blocks():
+    for block in contents.blocks(has_notes=False):
         if isinstance(block, FileName):
             canvas.heading(block.text)
         elif isinstance(block, Sheet) and isinstance(block.content, Section):

@@ -66,11 +66,13 @@ class Expectation:
     """The comparisons that made the expectation fail. One that holds has none."""
     file: str | None = field(default=None, compare=False, repr=False)
     """The file that has the expectation, if several files were run together."""
+    full_label: str = field(default="", compare=False, repr=False)
+    """The label, followed by any `for` values that it does not show."""
 
     def text(self, style: Style) -> str:
         """Returns the label, followed by the values that made the expectation fail."""
         reasons = ", and ".join([sides.text(style) for sides in self.comparisons])
-        return ": ".join(filter(None, [self.file, self.label, reasons]))
+        return ": ".join(filter(None, [self.file, self.full_label or self.label, reasons]))
 
 
 def tally(expectations: Sequence[Expectation]) -> str:

@@ -87,7 +87,7 @@ def value_text(value: Value, style: Style, *, inside: bool = False) -> str:
     if not isinstance(value, Fraction):
         return written(value) if inside else plain_text(value)
     text = fraction_text(value) if style.exact else rounded(*value.as_integer_ratio(), style.digits)
-    return text if text.strip("0.") else scientific(value)
+    return text if text.strip("0.") or not value else scientific(value)
 
 
 def digits_to_tell_apart(values: Sequence[Value], least: int, *, as_chances: bool) -> int:

@@ -93,12 +93,12 @@ class Contents(NamedTuple):
     name: str | None = None
     """The title for a page."""
 
-    def blocks(self) -> Iterator[Sheet | Paragraph | FileName]:
+    def blocks(self, *, has_notes: bool = True) -> Iterator[Sheet | Paragraph | FileName]:
         """Yields the sheets, notes and names of files, in the order in which to write them."""
         for file, tables in groupby(self.tables, attrgetter("file")):
             yield from [FileName(file)] if file else []
             for table in tables:
-                yield from _blocks_of(table)
+                yield from _blocks_of(table if has_notes else replace(table, notes=()))
         yield from self.sheets
 
 

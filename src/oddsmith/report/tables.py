@@ -12,7 +12,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from oddsmith.accounts import Step
 from oddsmith.errors import OddsmithError
-from oddsmith.model.values import NUMBERS
+from oddsmith.model.value_text import label_text
+from oddsmith.model.values import NUMBERS, Value
 from oddsmith.report.statistics import Statistics
 from oddsmith.solve.games.strategy import Choice
 
@@ -136,6 +137,16 @@ class Style:
         if self.for_a_sheet:
             return None, None
         return self.digits, None if self.exact else most
+
+
+def full_label(labels: Mapping[str, str], params: Mapping[str, Value]) -> str:
+    """Returns a label with any `for` values that it does not show, as in `damage (u = Orc)`.
+
+    `labels` has the label under "", and under each `for` name the label without that name's value.
+    """
+    unshown = [name for name in params if labels.get(name) == labels[""]]
+    values = ", ".join([f"{name} = {label_text(params[name])}" for name in unshown])
+    return f"{labels['']} ({values})" if values else labels[""]
 
 
 def checked_style(exact: bool, digits: int, width: int, colour: bool, ascii_only: bool) -> Style:

@@ -52,7 +52,7 @@ def _line(cells: Sequence[Cell]) -> str:
 
 def render_tsv(contents: Contents, style: Style) -> str:
     blocks = []
-    for sheet in contents.blocks():
+    for sheet in contents.blocks(has_notes=False):
         blocks += [_line([sheet.text])] if isinstance(sheet, FileName) else []
         if not isinstance(sheet, Sheet) or sheet.content is None:
             continue

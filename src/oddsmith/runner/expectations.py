@@ -22,6 +22,7 @@ from oddsmith.model.checks import truth
 from oddsmith.model.python_values import as_python
 from oddsmith.model.values import Value
 from oddsmith.report.expectations import Expectation, Sides
+from oddsmith.report.tables import full_label
 from oddsmith.solve.games.game import keeping_games
 from oddsmith.solve.games.positions import Showing
 from oddsmith.syntax import nodes as n
@@ -41,12 +42,13 @@ class Checker:
         """Yields the result for each combination of the statement's `for` values."""
         labels, condition = Labels(self._plan, self._statement), self._statement.expression
         for row in rows_of(self._plan, self._statement):
-            label = labels.of(row)[""]
+            label = (variants := labels.of(row))[""]
             budget().activity = f"checking {label}"
             holds = self._is_true(condition, row)
             params = {name: as_python(shown(value)) for name, value in row.items()}
             comparisons = () if holds else tuple(self._comparisons(condition, row))
-            yield Expectation(label, holds, params, comparisons, self._file)
+            full = full_label(variants, params)
+            yield Expectation(label, holds, params, comparisons, self._file, full)
 
     def _compiled(self, root: Node) -> Callable[[Frame], _Side]:
         if is_random(root):

@@ -19,12 +19,17 @@ from oddsmith.limits import budget, check_length, exceeded, tick
 from oddsmith.source import CellSource, Span
 from oddsmith.spreadsheets.cells import is_an_amount
 
+_MOST_WIDE_TITLES = 10
+"""How far down to look for the first row with numbers, and so for headings below a wide title."""
+
 
 class Line(NamedTuple):
     """A row of the file that is not empty, with the text of each filled cell by its column."""
 
     number: int
     cells: dict[int, str]
+    is_split: bool
+    """Whether the separator occurs in the row."""
 
 
 class Layout(NamedTuple):
@@ -45,8 +50,11 @@ class Layout(NamedTuple):
 
 def layout_of(text: str, path: str) -> Layout:
     """Returns the table in the text, or raises an error that says why there is none."""
+    if "\0" in text:  # UTF-16 without a byte order mark can also be decoded as UTF-8
+        hint = 'Save the file as UTF-8. In Excel, pick the file type "CSV UTF-8".'
+        raise ParseError(f"{path} is not UTF-8 text", hint=hint)
     separators = "\t" if path.lower().endswith(".tsv") else ",;\t"
-    separator = max(separators, key=lambda one: _size_of_the_table(text, path, one))
+    separator = max(separators, key=lambda one: _fitness(text, path, one))
     headings, *rows = lines = _from_the_headings(_lines(text, path, separator, strict=True))
     layout = Layout(path, separator, headings, rows)
     if len(rows) > budget().limits.rows:
@@ -76,7 +84,7 @@ def _lines(text: str, path: str, separator: str, *, strict: bool) -> list[Line]:
         for number, cells in enumerate(reader, 1):
             tick()
             if filled := {at: cell.strip() for at, cell in enumerate(cells) if cell.strip()}:
-                lines.append(Line(number, filled))
+                lines.append(Line(number, filled, len(cells) > 1))
     except csv.Error as error:
         hint = "Check the double quotes in that row. A cell that starts with one must end with one."
         raise ParseError(f"{path}, row {number + 1}: {error}", hint=hint) from None
@@ -86,22 +94,40 @@ def _lines(text: str, path: str, separator: str, *, strict: bool) -> list[Line]:
 
 
 def _from_the_headings(lines: list[Line]) -> list[Line]:
-    """Returns the lines without the titles at the top, which fill at most half of the columns."""
+    """Returns the lines without the titles at the top.
+
+    A title fills at most half of the columns. Or it is narrower than the row below it, and that row
+    has no numbers though later rows do.
+    """
     widest = max([len(line.cells) for line in lines])
-    return lines[next(i for i, line in enumerate(lines) if 2 * len(line.cells) > widest) :]
+    start = next(index for index, line in enumerate(lines) if 2 * len(line.cells) > widest)
+    for index, line in enumerate(lines[start + 1 : start + _MOST_WIDE_TITLES], start + 1):
+        if any(map(is_an_amount, line.cells.values())):
+            above = lines[start:index]
+            return lines[start + above.index(max(above, key=lambda own: len(own.cells))) :]
+    return lines[start:]
 
 
 def _could_be_headings(line: Line) -> bool:
-    return not all(map(is_an_amount, line.cells.values()))
+    return any(cell.strip(",;") and not is_an_amount(cell) for cell in line.cells.values())
 
 
-def _size_of_the_table(text: str, path: str, separator: str) -> int:
-    """Returns how many cells the table would have with this separator. The right one gives most."""
+def _fitness(text: str, path: str, separator: str) -> tuple[int, int]:
+    """Returns a score for the separator, which is higher the more rows it splits.
+
+    Ties go to the separator that gives more columns. A table of one column scores 0.
+    """
     try:
-        headings, *rows = _from_the_headings(_lines(text, path, separator, strict=False))
+        lines = _lines(text, path, separator, strict=False)
     except ParseError:
-        return 0
-    return len(headings.cells) * (len(rows) + 1) if _could_be_headings(headings) else 0
+        return -1, 0
+    headings, *_ = table = _from_the_headings(lines)
+    if not _could_be_headings(headings):
+        return -1, 0
+    score = sum([1 if line.is_split else -1 for line in table]) if headings.is_split else 0
+    if score <= 0 and headings.is_split:
+        score = 1 if headings is lines[0] else -1
+    return score, len(headings.cells)
 
 
 def _letters(column: int) -> str:

@@ -93,9 +93,12 @@ class _Numbers:
 
     def __init__(self, layout: Layout, columns: list[int]) -> None:
         self._layout = layout
-        cells = {row.cells.get(column, "") for row in layout.rows for column in columns}
-        self._marks_seen = {marks[0] for marks in map(marks_for, cells) if len(marks) == 1}
-        """The decimal marks of the numbers that can be read in only one way, such as `1,5`."""
+        self._marks_in: dict[int, set[str]] = {}
+        """For each column, the decimal marks of its numbers that have one reading, as `1,5` has."""
+        for column in columns:
+            cells = {row.cells.get(column, "") for row in layout.rows}
+            self._marks_in[column] = {m[0] for m in map(marks_for, cells) if len(m) == 1}
+        self._marks = set().union(*self._marks_in.values())
 
     def read(self, row: Line, column: int) -> Value:
         text = row.cells[column]
@@ -106,11 +109,11 @@ class _Numbers:
             raise
         if len(set(values.values())) == 1:
             return values.popitem()[1]
-        if len(self._marks_seen) == 1:
-            return values[min(self._marks_seen)]
         usual = "," if self._layout.separator == ";" else "."
-        if usual in text and not self._marks_seen:
-            return values[usual]
+        # The cell's own column decides. Failing that, the file and its separator must agree.
+        likely = self._marks_in[column] or self._marks | ({usual} if usual in text else set())
+        if len(likely) == 1:
+            return values[min(likely)]
         decimal, thousands = sorted([values[mark] for mark in MARKS], key=magnitude)
         message = f"this number could be {written(decimal)} or {written(thousands)}"
         hint = "Save it without a separator for thousands, or with one more decimal place."

@@ -140,6 +140,9 @@ def _statements(span: Span, *, expects: bool = False) -> tuple[n.Statement, ...]
         word = end
         return tuple(parser.feed_token(end))
     except UnexpectedToken:
+        # As a name, `expect` cannot be followed by such text as `[1, 2]`.
+        if not expects and [(w.type, w.text) for w in words.statement[:1]] == [("NAME", "expect")]:
+            return _statements(span, expects=True)
         error = unexpected(word, _accepted(parser.parser_state), words)
         error.unfinished = word is end
         raise error from None

@@ -30,12 +30,15 @@ def with_percentages(tokens: Iterable[Token]) -> Iterator[Token]:
     waiting: list[Token] = []
     """The tokens that have been read ahead, with the next one last."""
     brackets: list[str] = []
+    first: Span | None = None
+    """The first token of the current statement on the current line."""
 
     def take() -> Token | None:
         return waiting.pop() if waiting else next(tokens, None)
 
     while token := take():
         kind, span = token
+        first = None if kind in ("NEWLINE", "SEMICOLON", "LBRACE") else first or span
         if kind in ("RPAR", "RBRACKET", "RBRACE"):
             del brackets[-1:]
         elif kind in ("LPAR", "LBRACKET", "LBRACE", "DIE_OPEN", "DECK_OPEN"):
@@ -45,7 +48,8 @@ def with_percentages(tokens: Iterable[Token]) -> Iterator[Token]:
             words = (own for own in _recorded(iter(take, None), ahead) if own[0] != "NEWLINE")
             _, *following = islice(chain(words, repeat(("", span))), 5)
             percentage = Span(span.source, span.start, span.end + 1)
-            if _is_a_percentage(percentage, following, brackets[-1:] in ([], ["LBRACE"])):
+            statement = first if brackets[-1:] in ([], ["LBRACE"]) else None
+            if _is_a_percentage(percentage, following, statement):
                 token, ahead = (kind, percentage), ahead[1:]
             waiting += reversed(ahead)
         yield token
@@ -61,15 +65,16 @@ def _recorded(tokens: Iterator[Token], record: list[Token]) -> Iterator[Token]:
         yield token
 
 
-def _is_a_percentage(written: Span, following: list[Token], line_can_end: bool) -> bool:
+def _is_a_percentage(written: Span, following: list[Token], statement: Span | None) -> bool:
     """Whether text such as `60%` is a percentage, given the four tokens that follow it.
 
-    `line_can_end` is false inside brackets, where a line break means nothing.
+    `statement` is the start of its statement. That is None inside brackets, where a line break
+    means nothing.
     """
     first, (kind, span), _, fourth = following
     if first[0] != "MINUS":
-        return not _is_an_operand(first, written, line_can_end)
-    if kind == "NUMBER" and _has_a_sign(span) and not _is_an_operand(fourth, span, line_can_end):
+        return not _is_an_operand(first, written, statement)
+    if kind == "NUMBER" and _has_a_sign(span) and not _is_an_operand(fourth, span, statement):
         return True  # as in `60% - 5%`
     sign = Span(written.source, written.end - 1, written.end)
     raise ParseError.ambiguous(
@@ -80,7 +85,7 @@ def _is_a_percentage(written: Span, following: list[Token], line_can_end: bool) 
     )
 
 
-def _is_an_operand(token: Token, number: Span, line_can_end: bool) -> bool:
+def _is_an_operand(token: Token, number: Span, statement: Span | None) -> bool:
     """Whether the token starts the right operand of the `%` that follows `number`.
 
     A token on a later line starts a new statement instead. The exceptions are a line that is
@@ -89,7 +94,8 @@ def _is_an_operand(token: Token, number: Span, line_can_end: bool) -> bool:
     kind, span = token
     if kind not in _STARTS_OPERAND:
         return False
-    if not line_can_end or "\n" not in span.source.text[number.end : span.start]:
+    if not statement or "\n" not in span.source.text[number.end : span.start]:
         return True
-    indent = len(number.before) - len(number.before.lstrip())
-    return len(span.before) > indent or (kind == "NUMBER" and bool(_BLANK.fullmatch(span.after)))
+    is_a_lone_number = kind == "NUMBER" and bool(_BLANK.fullmatch(span.after))
+    is_a_keyword = span.text.lower() in ("expect", "note", "use")
+    return is_a_lone_number or (span.column > statement.column and not is_a_keyword)
