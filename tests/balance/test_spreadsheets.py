@@ -160,11 +160,12 @@ def test_a_text_column_that_gives_no_error_gives_a_notice():
         ("a,b\n1,2\n1,2,3", "a.csv, row 3, column C: this cell is under no heading"),
         ("1,2\n3,4", "a.csv, row 1, column A: this row should have the headings"),
         ('a,b\n1,"2\n3,4', "a.csv, row 2: unexpected end of data"),
+        ("a,b\nx,2\nTotal,2", "a.csv, row 3, column `a`: this looks like a row of totals"),
         (",,\n\n", "a.csv is empty"),
         ("a,b\n1," + "x" * 140_000, "a.csv, row 2: field larger"),
         ("a\0,\0b\0\n\01\0,\02\0", "a.csv is not UTF-8"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_sheet_that_cannot_be_read_names_the_cause(text, message):
     with pytest.raises(oddsmith.ParseError) as refusal:

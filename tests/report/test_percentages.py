@@ -69,7 +69,7 @@ def test_a_hyphen_between_percentages_is_not_taken_for_a_range():
     assert refusal.value.readings == ("0.65 in 60%..70%",)
 
 
-@pytest.mark.parametrize("rest", ["7", "  d1 * 7"])
+@pytest.mark.parametrize("rest", ["7", "  (d1 * 7)"])
 def test_a_remainder_that_goes_over_a_line_end_gets_a_notice(rest):
     report = oddsmith.run(f"let p = 60%\n{rest}\np")
     assert (str(report).split()[1], report.notices[0].readings) == ("4", (f"let p = 60%;\n{rest}",))

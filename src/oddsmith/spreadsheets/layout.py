@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from typing import NamedTuple
 
 from oddsmith.errors import ParseError
@@ -19,6 +20,8 @@ from oddsmith.limits import budget, check_length, exceeded, tick
 from oddsmith.source import CellSource, Span
 from oddsmith.spreadsheets.cells import is_an_amount
 
+_TOTALS = re.compile(r"((grand )?totals?|sum|average|summe|gesamt(summe)?|mittelwert):?", re.I)
+"""The first cell of a row that sums up the table, in English or in German."""
 _MOST_WIDE_TITLES = 10
 """How far down to look for the first row with numbers, and so for headings below a wide title."""
 
@@ -71,6 +74,11 @@ def layout_of(text: str, path: str) -> Layout:
                 "the end of the one before it, put that one in double quotes."
             )
             raise ParseError("this cell is under no heading", layout.span_of(row, column), hint)
+    for last in rows[-1:]:
+        if _TOTALS.fullmatch(last.cells[column := min(last.cells)]):
+            message = "this looks like a row of totals, which would count as one more record"
+            hint = "Delete the row before you save the file as CSV."
+            raise ParseError(message, layout.span_of(last, column), hint)
     return layout
 
 
