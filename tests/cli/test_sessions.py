@@ -63,6 +63,7 @@ def session(lines, path, arguments=()):
     return shown, screen.getvalue()
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(LINE, max_size=10), st.booleans())
 @example(["def b = a + 1", "b", ":set a = 5", "b", ":set a = 7", ":set a = 8", "_ + b"], True)

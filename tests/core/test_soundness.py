@@ -37,6 +37,7 @@ def test_a_rolled_number_of_dice_less_itself_has_no_variance():
     assert variance == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "said"),
     [

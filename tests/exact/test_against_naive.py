@@ -32,7 +32,7 @@ def nested(seed, depth):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *[pytest.param(seed, marks=pytest.mark.longest) for seed in (1, 2)]]
+    "seed", [0, *[pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2)]]
 )
 def test_a_few_programs(compare, seed):
     compare(from_the_grammar(seed), 60)
@@ -54,9 +54,8 @@ def test_every_pair_is_generated_with_the_inner_one_reading_the_outer():
     assert found == set(PAIRS)
 
 
-@pytest.mark.parametrize(
-    "seed", [pytest.param(10, marks=pytest.mark.slow), pytest.param(11, marks=pytest.mark.longest)]
-)
+@pytest.mark.longest
+@pytest.mark.parametrize("seed", [10, 11])
 def test_more_programs(compare, seed):
     compare(from_the_grammar(seed), 400)
     compare(from_the_grammar(seed, open_ended=True), 40, open_ended=True)

@@ -12,11 +12,12 @@ def games(seed):
     return lambda: Program(text := card_game(random), text)
 
 
+@pytest.mark.slow
 def test_a_few_card_games(compare):
     compare(games(0), 25)
 
 
-@pytest.mark.slow
+@pytest.mark.longest
 def test_more_card_games(compare):
     compare(games(1), 120)
 

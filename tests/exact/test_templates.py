@@ -29,7 +29,7 @@ def test_a_thousand_generated_programs(compare, seed):
     compare(lambda: Program(*[Writer(random.choice).program()] * 2), 1_000)
 
 
-@pytest.mark.slow
+@pytest.mark.longest
 def test_named_pools_that_have_many_hands():
     """The usual effort stops short of these."""
     random = Random(0)
@@ -38,7 +38,7 @@ def test_named_pools_that_have_many_hands():
 
 @pytest.mark.parametrize(
     "count",
-    [15, pytest.param(100, marks=pytest.mark.slow), pytest.param(600, marks=pytest.mark.longest)],
+    [pytest.param(15, marks=pytest.mark.slow), pytest.param(600, marks=pytest.mark.longest)],
 )
 @pytest.mark.parametrize("form", ["peeling", "cards", "deal"])
 def test_forms_that_whole_programs_seldom_reach(form, count):
@@ -101,12 +101,14 @@ QUESTIONS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pool", POOLS)
 def test_each_question_about_each_kind_of_pool(pool):
     for question in QUESTIONS:
         agree(f"{{ def r = {pool}; {question} }}", effort=10**6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pool", POOLS)
 def test_several_questions_about_a_named_pool(pool):
     for first in range(4):

@@ -101,14 +101,14 @@ def test_left_center_right_with_one_chip_each():
     assert odds[1] == Fraction(1, 3)
 
 
-@pytest.mark.slow
+@pytest.mark.longest
 def test_left_center_right_for_four(script):
     printed = script("left_center_right", "--players", "4", "--dice", "3")
     assert "0.239257846361 0.243180365793 0.255345072070 0.262216715776" in printed
     assert "mean turns 33.932846598229\n turns with a roll 28.945425682298" in printed
 
 
-@pytest.mark.slow
+@pytest.mark.longest
 def test_left_center_right_for_five_has_lower_bounds(script):
     printed = script("left_center_right")
     assert "0.193706527740 0.193808158892 0.199938050774 0.206321769573 0.206225493020" in printed

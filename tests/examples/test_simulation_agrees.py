@@ -22,12 +22,14 @@ def assert_close(estimate, exact):
         assert abs(gap) <= bound + exact.unresolved
 
 
-SLOW = {"finding_dice": [pytest.mark.slow], "bestiary": [pytest.mark.slow]}
+def example(path):
+    is_longest = path.stem in ("finding_dice", "bestiary", "skirmish")
+    return pytest.param(
+        path, id=path.stem, marks=pytest.mark.longest if is_longest else pytest.mark.slow
+    )
 
 
-@pytest.mark.parametrize(
-    "path", [pytest.param(path, id=path.stem, marks=SLOW.get(path.stem, [])) for path in FILES]
-)
+@pytest.mark.parametrize("path", list(map(example, FILES)))
 def test_every_row_of_every_example(path):
     script = oddsmith.load(path)
     trials = 120 if path.stem == "left_center_right" else 1500

@@ -59,6 +59,7 @@ def test_a_game_counts_as_often_as_it_is_played(source, fives, nines):
     assert times_taken(source) == pytest.approx([fives, nines], abs=1e-8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("source", "fives", "nines"), CASES)
 def test_an_estimate_counts_them_too(source, fives, nines):
     found = times_taken(source, trials=2000, seed=1)

@@ -38,9 +38,8 @@ def test_a_few_fights(record_property):
     check(0, 8, record_property)
 
 
-@pytest.mark.parametrize(
-    "seed", [pytest.param(1, marks=pytest.mark.slow), pytest.param(2, marks=pytest.mark.longest)]
-)
+@pytest.mark.longest
+@pytest.mark.parametrize("seed", [1, 2])
 def test_more_fights(seed, record_property):
     check(seed, 70, record_property)
 

@@ -31,6 +31,7 @@ def fates():
     return {(f["way"], f["source"]): f for f in map(json.loads, done.stdout.splitlines())}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", capped.TOO_LARGE, ids=ending)
 def test_what_is_too_large_names_its_limit_and_its_place(fates, source):
     fate, limit = fates["run", source[-200:]], capped.TOO_LARGE[source]
@@ -39,6 +40,7 @@ def test_what_is_too_large_names_its_limit_and_its_place(fates, source):
     assert len(fate["text"]) < 1000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", capped.WAYS)
 @pytest.mark.parametrize("source", capped.ENDLESS + capped.EASY_TO_ROLL, ids=ending)
 def test_what_is_endless_is_stopped(fates, source, way):
@@ -50,16 +52,19 @@ def test_what_is_endless_is_stopped(fates, source, way):
         assert "Raise it with" in fate["text"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", capped.LONG_TO_SOLVE, ids=ending)
 def test_a_long_solve_is_stopped(fates, source):
     assert fates["evaluate", source]["limit"] in ("seconds", "megabytes", "digits")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", capped.EXPONENTIAL)
 def test_exponential_work_is_avoided_or_stopped(fates, name):
     assert fates["exponential", name].get("limit", "seconds") == "seconds"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", capped.LARGE, ids=ending)
 def test_what_is_merely_large_is_answered(fates, source):
     assert fates["run", source[-200:]]["answer"] == capped.LARGE[source]
@@ -114,12 +119,14 @@ def test_a_label_is_not_a_format_string():
     assert table.rows[0].label == "{n.__class__} 1"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [s for s, _ in capped.HEAVY[:-1] + capped.FOREIGN], ids=ending)
 def test_what_is_dear_to_work_out_or_to_show_is_stopped(fates, source):
     fate = fates.get(("render", source[-200:])) or fates["dialect", source[-200:]]
     assert fate["limit"] in ("seconds", "megabytes", "digits", "outcomes")
 
 
+@pytest.mark.slow
 def test_a_label_of_combining_marks_is_answered_or_stopped(fates):
     assert fates["render", capped.HEAVY[-1][0][-200:]].keys() & {"answer", "limit"}
 
