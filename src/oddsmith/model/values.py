@@ -8,7 +8,6 @@ never returns the result of `f(1)`.
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -65,19 +64,20 @@ CANONICAL = frozenset({int, Fraction, str})
 _FLAT = frozenset([int, str])
 
 
-class KnownCards(ABC):
+class KnownCards:
     """A deck or a hand whose cards are known. `bags.Bag` is the only class of this kind.
 
     Cards are not a settled value, so nothing compares or sorts them. But a list or a record can
-    hold them, and then they may have to be shown.
+    hold them, and then they may have to be shown. This is not an `ABC`, because `isinstance` is
+    much slower for those.
     """
 
     __slots__ = ()
 
     @property
-    @abstractmethod
     def listed(self) -> Values:
         """The cards as a list: in the order in which a deck was written, or else ascending."""
+        raise NotImplementedError
 
 
 @final

@@ -11,7 +11,7 @@ from functools import cache, partial
 from random import Random
 from typing import NamedTuple, TypeVar
 
-from oddsmith.core.analysis import facts, is_random
+from oddsmith.core.analysis import facts, is_quick, is_random
 from oddsmith.core.choices import BEST
 from oddsmith.core.ir import Apply, DefiniteCode, Frame, Node, Operand, walk
 from oddsmith.core.operations import AS_IT_IS
@@ -101,6 +101,8 @@ def with_a_fallback(
 def code_for_a_value(root: Node) -> DefiniteCode:
     """Compiles an expression that rolls no dice. A pool that it gives stays a pool."""
     kept = Apply(root.span, AS_IT_IS, root)
+    if is_quick(root):
+        return value_of(kept)  # optimising it would take longer than running it
     return with_a_fallback(kept, lambda node, rewrite: value_of(rewrite(node)))
 
 
