@@ -129,7 +129,7 @@ def test_any_text_has_an_outline(text, offset):
 def test_the_vocabulary_is_the_languages():
     words = editing.vocabulary()
     assert [word.text for word in words] == [*KEYWORDS, "use", "expect", "note", *FUNCTIONS]
-    for word in words[len(KEYWORDS) :]:
+    for word in words[-len(FUNCTIONS) :]:
         arguments = word.signature.replace(", ...", "").count(",") + 1
         assert (arguments, word.help[-1]) == (len(FUNCTIONS[word.text].takes), ".")
 
