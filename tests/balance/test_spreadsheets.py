@@ -158,6 +158,8 @@ def test_a_text_column_that_gives_no_error_gives_a_notice():
     [
         ("Max HP,max-hp\n1,2", "a.csv, row 1, column B: this heading and `Max HP` both give"),
         ("a,b\n1,2\n1,2,3", "a.csv, row 3, column C: this cell is under no heading"),
+        (",Damage,Range\nLevy,d6,short\nOgre,3,long", "row 2, column A: this cell is under no"),
+        ("Name,Points\nLevy,40,a,b\nOgre,9", "row 2, column C: this cell is under no heading"),
         ("1,2\n3,4", "a.csv, row 1, column A: this row should have the headings"),
         ('a,b\n1,"2\n3,4', "a.csv, row 2: unexpected end of data"),
         ("a,b\nx,2\nTotal,2", "a.csv, row 3, column `a`: this looks like a row of totals"),
@@ -165,7 +167,7 @@ def test_a_text_column_that_gives_no_error_gives_a_notice():
         ("a,b\n1," + "x" * 140_000, "a.csv, row 2: field larger"),
         ("a\0,\0b\0\n\01\0,\02\0", "a.csv is not UTF-8"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_sheet_that_cannot_be_read_names_the_cause(text, message):
     with pytest.raises(oddsmith.ParseError) as refusal:

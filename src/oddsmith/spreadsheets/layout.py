@@ -22,8 +22,8 @@ from oddsmith.spreadsheets.cells import is_an_amount
 
 _TOTALS = re.compile(r"((grand )?totals?|sum|average|summe|gesamt(summe)?|mittelwert):?", re.I)
 """The first cell of a row that sums up the table, in English or in German."""
-_MOST_WIDE_TITLES = 10
-"""How far down to look for the first row with numbers, and so for headings below a wide title."""
+_HEADING_SEARCH_ROWS = 10
+"""How many rows are searched for the first one with numbers, which the headings must be above."""
 
 
 class Line(NamedTuple):
@@ -104,16 +104,32 @@ def _lines(text: str, path: str, separator: str, *, strict: bool) -> list[Line]:
 def _from_the_headings(lines: list[Line]) -> list[Line]:
     """Returns the lines without the titles at the top.
 
-    A title fills at most half of the columns. Or it is narrower than the row below it, and that row
-    has no numbers though later rows do.
+    Leading rows that fill at most half of the columns are skipped. The headings are then the
+    widest row above the next row that has a number.
     """
     widest = max([len(line.cells) for line in lines])
     start = next(index for index, line in enumerate(lines) if 2 * len(line.cells) > widest)
-    for index, line in enumerate(lines[start + 1 : start + _MOST_WIDE_TITLES], start + 1):
-        if any(map(is_an_amount, line.cells.values())):
-            above = lines[start:index]
-            return lines[start + above.index(max(above, key=lambda own: len(own.cells))) :]
+    for index in range(start + 1, min(len(lines), start + _HEADING_SEARCH_ROWS)):
+        if _has_a_number(lines[index]):
+            start = max(range(start, index), key=lambda above: len(lines[above].cells))
+            break
+    if start and _lacks_a_heading(lines[start - 1], lines[start]):
+        start -= 1
     return lines[start:]
+
+
+def _has_a_number(line: Line) -> bool:
+    return any(map(is_an_amount, line.cells.values()))
+
+
+def _lacks_a_heading(narrow: Line, wide: Line) -> bool:
+    """Whether a row that seems to be a title is more likely the headings, with some left empty.
+
+    That is so for `,Damage,Range` above `Levy,d6,short`, and for `Name,Points` above `Levy,40,a,b`.
+    Skipping the first row would silently turn the first record into the headings.
+    """
+    is_indented = min(narrow.cells) > min(wide.cells)
+    return len(narrow.cells) > 1 and (is_indented or _has_a_number(wide))
 
 
 def _could_be_headings(line: Line) -> bool:
@@ -134,6 +150,8 @@ def _fitness(text: str, path: str, separator: str) -> tuple[int, int]:
         return -1, 0
     score = sum([1 if line.is_split else -1 for line in table]) if headings.is_split else 0
     if score <= 0 and headings.is_split:
+        # Most rows fill only their first cell, as in `Name,Note`, `Levy`, `Ogre`. Trust the first
+        # row of the file. A later row that is split is more likely to be a text with a comma in it.
         score = 1 if headings is lines[0] else -1
     return score, len(headings.cells)
 
