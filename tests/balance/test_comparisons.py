@@ -159,3 +159,8 @@ def test_the_command_the_repl_and_a_notebook_compare_files(call):
 def test_mistakes_on_the_command_line(call, line, status, message):
     found, _, error = call(line)
     assert (found, message in error) == (status, True)
+
+
+def test_csv_says_for_which_value_an_expectation_has_changed():
+    program = "expect 'small': n < {} for n in 1..3"
+    assert "newly broken,,small (n = 3)," in compared(*map(program.format, (3, 4))).render("csv")

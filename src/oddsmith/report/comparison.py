@@ -33,7 +33,10 @@ FORMATS = (*WRITERS, "csv", "json")
 
 
 class ExpectationChanges(NamedTuple):
-    """The expectations that differ between two versions. Only those `removed` are the old one's."""
+    """The expectations that differ between two versions.
+
+    `removed` comes from the old report, and the other three fields come from the new one.
+    """
 
     newly_broken: tuple[Expectation, ...]
     newly_met: tuple[Expectation, ...]
@@ -129,8 +132,9 @@ class Comparison:
         heading = ["row", "figure", "old", "new", "change", "relative"]
         places = [change.place for change in self.changed]
         changes = self._lines([heading, *map(_cells, self.changed)], places)
-        words = len(changes[0]) - 4 if changes else 1
-        sheets = [Sheet(self.title, Grid(changes, [] if changes else ["No odds differ."]), words)]
+        text_columns = changes[0].index("old") if changes else 1
+        notes = [] if changes else ["No odds differ."]
+        sheets = [Sheet(self.title, Grid(changes, notes), text_columns)]
         for title, own in (("Rows added", self.added), ("Rows removed", self.removed)):
             if lines := self._lines([["row"], *[[place.name] for place in own]], own):
                 sheets.append(Sheet(title, Grid(lines, []), 2))
@@ -160,7 +164,8 @@ class Comparison:
             lines.append(["changed", place.title, place.name, change.figure, *figures])
         lines += [["added", place.title, place.name] for place in self.added]
         lines += [["removed", place.title, place.name] for place in self.removed]
-        lines += [[s, None, one.label, "expectation"] for s, one in self._expectation_changes()]
+        for status, one in self._expectation_changes():
+            lines.append([status, None, one.full_label or one.label, "expectation"])
         lines.append(["unchanged", None, None, "rows", self.unchanged, self.unchanged])
         heading = ["status", "table", "row", "figure", "old", "new", "change", "relative"]
         writer = csv.DictWriter(text := io.StringIO(), heading, lineterminator="\n")
@@ -182,7 +187,7 @@ class Comparison:
 
 
 def _largest_first(change: Change) -> tuple[bool, Fraction]:
-    """Returns a sort key. A figure that was 0 has changed by more than any share of itself."""
+    """Returns a sort key by which changes from 0 come first, and then the largest relative ones."""
     return change.relative is not None, -abs(change.relative or change.change)
 
 
