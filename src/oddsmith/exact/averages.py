@@ -1,8 +1,8 @@
 """Finds the mean of a sum or a product without finding its distribution.
 
-The mean of a sum is the sum of the means of its terms. The same holds for a product, because the
-parts of a node are independent rolls. So a part can be replaced by its own mean, which leaves the
-mean of the whole unchanged:
+The mean of a sum is the sum of the means of its terms. The mean of a product is the product of the
+means of its factors, because the parts of a node are independent rolls. So a part can be replaced
+by its own mean, which leaves the mean of the whole unchanged:
 
     before    sum(d6 of shot) * 100
     after     AVERAGE(d6) * AVERAGE(shot) * 100
@@ -64,6 +64,7 @@ def average(result: Result) -> Number:
         return tidy(Fraction(total, odds.total))
     summary = merged(odds.weights.items())
     # A shared tail is a roll that a `let` has named, and other parts may depend on that roll.
+    # A tail that is given by itself, and not in odds, is such a roll too.
     if summary.known_mean is None or summary.shared or summary.infinite or result is not odds:
         raise NotAveraged
     return tidy(summary.known_mean)
@@ -71,7 +72,10 @@ def average(result: Result) -> Number:
 
 AVERAGE = Operation("average", average, gives_a_number=True)
 TIMES = Operation("times", multiply, gives_a_number=True)
-"""Multiplies the means of N and X for `N of X`. As there, X is not evaluated if N is always 0."""
+"""Multiplies the means of N and X for `N of X`.
+
+It differs from `*` only in that the exact back end skips X if N is always 0, as `N of X` does.
+"""
 
 
 class Averaging:
@@ -82,7 +86,7 @@ class Averaging:
         self._height = 0
 
     def procedure(self, procedure: Procedure) -> Procedure:
-        """Like `node`, for the body of a procedure whose result will be settled."""
+        """Like `node`, for the body of a procedure."""
         if procedure not in self._procedures:
             self._procedures[procedure] = procedure
             outer, self._height = self._height, self._height + procedure.facts.height
@@ -96,8 +100,9 @@ class Averaging:
         return self._procedures[procedure]
 
     def node(self, node: Node) -> Node:
-        """Returns quicker code with the same mean as the settled node, or else the node itself.
+        """Returns quicker code with the same mean as the node, or else the node itself.
 
+        The node's result must be about to be settled, which turns a pool of dice into its total.
         Only arithmetic and totals are replaced. So a result that is a truth or a text stays one.
         """
         tick()

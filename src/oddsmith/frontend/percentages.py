@@ -21,7 +21,11 @@ from oddsmith.solve.games.game import Game
 from oddsmith.source import Span
 
 WHOLE = frozenset([""])
-"""The `chances` of a value that is itself a chance."""
+"""Says that the whole value is a chance.
+
+A set called `chances` holds the names of the parts of a value that are shown as percentages. The
+empty name stands for the whole value.
+"""
 
 _Verdicts = dict[str, bool]
 """Says whether each part of a value is a chance.
@@ -124,7 +128,7 @@ class _Tracer:
         if operation is cards.ADD_OR_SHUFFLE:
             return _combined(map(self.trace, parts[1:]))
         if operation is ops.ARITHMETIC["*"]:
-            return {"": all(map(self._is_a_chance, parts))}
+            return _combined(map(self.trace, parts))
         if operation is ops.LIST:
             return {str(index): self._is_a_chance(item) for index, item in enumerate(parts)}
         match parts:

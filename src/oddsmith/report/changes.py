@@ -55,7 +55,10 @@ class Change:
 
     @property
     def relative(self) -> Fraction | None:
-        """The change as a share of the old figure, or None if that was 0. A distance is its own."""
+        """The change as a share of the old figure, or None if that figure was 0.
+
+        A distance is already a share, and is returned as it is.
+        """
         if self.figure == "distance":
             return self.change
         return self.change / abs(self.old) if isinstance(self.old, Fraction) and self.old else None

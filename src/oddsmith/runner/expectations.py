@@ -42,7 +42,8 @@ class Checker:
         """Yields the result for each combination of the statement's `for` values."""
         labels, condition = Labels(self._plan, self._statement), self._statement.expression
         for row in rows_of(self._plan, self._statement):
-            label = (variants := labels.of(row))[""]
+            variants = labels.of(row)
+            label = variants[""]  # the variant in which no `for` name is left out
             budget().activity = f"checking {label}"
             holds = self._is_true(condition, row)
             params = {name: as_python(shown(value)) for name, value in row.items()}
@@ -87,9 +88,9 @@ class Checker:
                 yield from self._comparisons(node.then if is_met else node.otherwise, row)
             case n.Logic():
                 # An `and` is decided by its first false operand, and an `or` by its first true one.
-                ends = node.operator == "or"
+                deciding = node.operator == "or"
                 first = next(
-                    (one for one in node.operands if self._is_true(one, row) == ends), None
+                    (one for one in node.operands if self._is_true(one, row) == deciding), None
                 )
                 for operand in [first] if first else node.operands:
                     yield from self._comparisons(operand, row)

@@ -1,9 +1,9 @@
-"""Answers a row without lowering it by itself, or without finding its whole distribution.
+"""Speeds up large tables, by compiling once for all rows and by computing only means.
 
 A table of matchups has thousands of small rows, and two things would make it slow:
 
-- Each row would be lowered and compiled, together with the whole list of units. So an output that
-  goes through records is compiled once for all its rows, which then also share their caches.
+- Each row would be lowered and compiled, together with the whole list of units. So an output whose
+  `for` loops over records is compiled once for all its rows, which then also share their caches.
 - Each row would get a distribution, though a table `by` a name shows only its mean. So such a row
   gets only its mean, from `exact/averages.py`. Its odds are computed if someone asks for them.
 
@@ -58,7 +58,7 @@ class _Evaluated(NamedTuple):
     chances: frozenset[str]
 
     def result(self, label: str) -> Found:
-        # An average is never a truth, so odds of truths came from branches that were left alone.
+        # If every outcome is true or false, no averaged branch ran, so the odds are the real ones.
         if self.is_averaged and self.odds.kinds != {Truth}:
             return Found(Fraction(average(self.odds)))
         return Found(distribution_of(self.odds, label, is_value=self.is_value), self.chances)

@@ -33,18 +33,18 @@ def spreadsheet_in(text: str, path: str, use: Span) -> n.Spreadsheet:
     layout = layout_of(text, path)
     names = _field_names(layout)
     dice = {column: _dice_of(layout, column) for column in names}
-    odd_rows = {column: _odd_rows(layout, column, dice[column]) for column in names}
-    numbers = _Numbers(layout, [column for column in names if not odd_rows[column]])
+    text_rows = {column: _text_rows(layout, column, dice[column]) for column in names}
+    numbers = _Numbers(layout, [column for column in names if not text_rows[column]])
     columns: list[Sequence[_Field]] = []
     text_columns = []
     for column, name in names.items():
-        if odd := odd_rows[column]:
+        if rows := text_rows[column]:
             columns.append(texts := [row.cells.get(column, "") for row in layout.rows])
-            is_mostly_numbers = 2 * len(odd) <= len(texts) - texts.count("")
-            first = layout.span_of(odd[0], column)
+            is_mostly_numbers = 2 * len(rows) <= len(texts) - texts.count("")
+            first = layout.span_of(rows[0], column)
             text_columns.append(n.TextColumn(name, first, frozenset(texts), is_mostly_numbers))
         else:
-            columns.append(_amounts(layout, column, dice[column], numbers))
+            columns.append(_non_text_fields(layout, column, dice[column], numbers))
     fields = tuple(names.values())
     records = tuple([_record(fields, row, use) for row in zip(*columns, strict=True)])
     return n.Spreadsheet(use, records, path, tuple(text_columns))
@@ -82,7 +82,7 @@ def _dice_of(layout: Layout, column: int) -> dict[int, n.Node]:
     return found
 
 
-def _odd_rows(layout: Layout, column: int, dice: dict[int, n.Node]) -> list[Line]:
+def _text_rows(layout: Layout, column: int, dice: dict[int, n.Node]) -> list[Line]:
     """Returns the rows whose cells make the column text."""
     others = [row for row in layout.rows if row.number not in dice]
     return [row for row in others if not _is_plain(row.cells.get(column, ""))]
@@ -120,7 +120,7 @@ class _Numbers:
         raise ParseError(message, self._layout.span_of(row, column), hint)
 
 
-def _amounts(
+def _non_text_fields(
     layout: Layout, column: int, dice: dict[int, n.Node], numbers: _Numbers
 ) -> list[_Field]:
     """Returns the field of each row, for a column that is not text."""
@@ -144,7 +144,7 @@ def _amounts(
 
 
 def _record(names: tuple[str, ...], fields: Sequence[_Field], span: Span) -> n.Node:
-    """Returns the AST of one row. A row without recipes is a single node, which lowers faster."""
+    """Returns the AST of one row. Without `def` fields it is one node, which is faster."""
     if n.RecipeField not in map(type, fields):
         return n.Literal(span, record_of(names, cast("Sequence[Value]", fields)))
     nodes = [field if isinstance(field, n.Node) else n.Literal(span, field) for field in fields]

@@ -1,7 +1,7 @@
 """Decides whether each `%` makes a percentage, or takes a remainder.
 
 A `%` makes a percentage if it directly follows a number, and no operand follows it. The number and
-the sign then become one `NUMBER` token, so the grammar needs no rule for percentages:
+the `%` then become one `NUMBER` token, so the grammar needs no rule for percentages:
 
     60% * 2      NUMBER(60%) TIMES(*) NUMBER(2)
     7%4          NUMBER(7) TIMES(%) NUMBER(4)
@@ -25,7 +25,7 @@ _BLANK = re.compile(r"\s*(#.*)?")
 
 
 def with_percentages(tokens: Iterable[Token]) -> Iterator[Token]:
-    """Yields the tokens, with the number and the sign of each percentage joined into one."""
+    """Yields the tokens, with the number and the `%` of each percentage joined into one."""
     tokens = iter(tokens)
     waiting: list[Token] = []
     """The tokens that have been read ahead, with the next one last."""
@@ -43,7 +43,8 @@ def with_percentages(tokens: Iterable[Token]) -> Iterator[Token]:
             del brackets[-1:]
         elif kind in ("LPAR", "LBRACKET", "LBRACE", "DIE_OPEN", "DECK_OPEN"):
             brackets.append(kind)
-        elif kind == "NUMBER" and _has_a_sign(span):
+        elif kind == "NUMBER" and _is_followed_by_percent(span):
+            # Read the `%` and four more tokens, with blanks in place of any beyond the text's end.
             ahead: list[Token] = []
             words = (own for own in _recorded(iter(take, None), ahead) if own[0] != "NEWLINE")
             _, *following = islice(chain(words, repeat(("", span))), 5)
@@ -55,7 +56,7 @@ def with_percentages(tokens: Iterable[Token]) -> Iterator[Token]:
         yield token
 
 
-def _has_a_sign(number: Span) -> bool:
+def _is_followed_by_percent(number: Span) -> bool:
     return number.text != "" and number.source.text.startswith("%", number.end)
 
 
@@ -69,12 +70,16 @@ def _is_a_percentage(written: Span, following: list[Token], statement: Span | No
     """Whether text such as `60%` is a percentage, given the four tokens that follow it.
 
     `statement` is the start of its statement. That is None inside brackets, where a line break
-    means nothing.
+    means nothing. Four tokens are needed for `60% - 5% x`, where they are `-`, `5`, `%` and `x`.
     """
     first, (kind, span), _, fourth = following
     if first[0] != "MINUS":
         return not _is_an_operand(first, written, statement)
-    if kind == "NUMBER" and _has_a_sign(span) and not _is_an_operand(fourth, span, statement):
+    if (
+        kind == "NUMBER"
+        and _is_followed_by_percent(span)
+        and not _is_an_operand(fourth, span, statement)
+    ):
         return True  # as in `60% - 5%`
     sign = Span(written.source, written.end - 1, written.end)
     raise ParseError.ambiguous(
