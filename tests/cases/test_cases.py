@@ -9,7 +9,7 @@ from known import cases_in, decoded, limits_for, slow_case
 import oddsmith
 
 QUICK = cases_in("language", "faults", "additions", "rollers", "formulas", "wrong", "designer")
-QUICK += cases_in("right-answers", "cards")
+QUICK += cases_in("right-answers", "cards", "macros")
 SLOW = cases_in("natural", "play", "choices", "slow", "card-speed")
 
 

@@ -61,7 +61,7 @@ def test_modifiers(dialect, source, rule, dice):
         ("avrae", "(d4)d6", "written-out number"),
         ("foundry", "3d6rr2<3", "`rr2<3`"),
         ("foundry", "3d6min2x6kh1", "`kh1`"),
-        ("foundry", "[[/damage 2d6 fire]]", "commands"),
+        ("foundry", "[[/shout 2d6]]", "commands"),
         ("roll20", "[[1d20]] + @{str}", "`@{str}`"),
         ("roll20", "{{a=[[1d20 + ?{Bonus|0}]]}}", "`?{Bonus|0}`"),
         ("roll20", "[[2]]d6zz", "`zz`"),
@@ -173,7 +173,7 @@ def test_each_inline_roll_is_a_row(dialect, source, rows):
         ("foundry", "4d6xkh3", "3"),
         ("roll20", "/r 1d20 to keep the dragon down", None),
         ("avrae", "!r 1d20 Stealth adv", None),
-        ("avrae", "!r 1d20+5 vs AC 15", None),
+        ("avrae", "!r 1d20+5 vs AC 15", "vs AC 15"),
     ],
 )
 def test_what_is_dropped_but_reads_as_a_mechanic_gets_a_notice(dialect, source, marked):
@@ -184,8 +184,8 @@ def test_what_is_dropped_but_reads_as_a_mechanic_gets_a_notice(dialect, source, 
 @pytest.mark.parametrize(
     ("dialect", "source", "marked"),
     [
-        ("roll20", "/roll 1d0", "1d0"),
-        ("roll20", "d6\n/roll 2d6r1 + 3d0[x] + 1", "3d0"),
+        ("avrae", "!r 1d0", "1d0"),
+        ("roll20", "d6\n/roll 2d6r1 + 3d(1-2)[x] + 1", "3d(1-2)"),
         ("roll20", "{{a=[[d6]]}} {{b=[[1 + 6/(d2-1)]]}}", "6/(d2-1)"),
         ("foundry", "/r 5 + 1d6rr<7 # never", "1d6rr<7"),
         ("avrae", "!r 2 + 9999999d99999999 adv", "9999999d99999999"),

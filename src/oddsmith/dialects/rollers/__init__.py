@@ -3,7 +3,8 @@
 These tools are called rollers. For example, Roll20's `4d6r1k3` becomes `4d6 reroll while 1 keep
 highest 3`. Read `programs.py` first, and then follow the calls:
 
-- `chat.py` finds the formulas in a line of chat, and parses them.
+- `chat.py` finds the formulas in a line of chat, and parses them. `links.py` helps it with
+  Foundry's links, such as `[[/damage 2d6 fire]]`.
 - `formulas.py` translates the arithmetic and the dice of one formula.
 - `roll20.py`, `foundry.py` and `avrae.py` each describe one roller as a `Tool` (see `tools.py`).
   Their modifiers work on a `Term` (see `terms.py`).

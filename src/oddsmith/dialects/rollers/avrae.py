@@ -1,7 +1,7 @@
 """Avrae's notation and modifiers, as its d20 package implements them.
 
 A modifier is an operation with a selector. In `4d6kh3`, `k` is the operation and `h3` selects the
-highest three dice.
+highest three dice. Letter case matters, so in `2d20KH1` the `KH1` is a comment.
 """
 
 from __future__ import annotations
@@ -15,6 +15,8 @@ from oddsmith.dialects.rollers.tools import Found, Modifier, Tool
 
 ADVANTAGE = re.compile(r"(?<!\S)(adv|dis)(?!\S)")
 """Avrae removes the first of these words, wherever it stands, before it parses the rest."""
+ITERATIONS = re.compile(r"(!(?:rr|multiroll)\s+)(\S*)", re.IGNORECASE)
+"""Matches the start of `!rr 6 4d6kh3`, which makes the same roll six times."""
 
 _VERBS = {"k": "keep", "p": "drop", "ro": "reroll", "rr": "reroll while", "e": "explode"}
 _SELECTOR = r"[hl<>]?\d+"
@@ -73,10 +75,10 @@ def _clamp(term: Term, found: Found) -> None:
 
 AVRAE = Tool(
     "Avrae",
-    r"!(r|roll)",
+    r"!(r|roll|rr|multiroll)",
     r"""
-    MODIFIERS.2: /(?<![\s\]])([a-z]+[<>]?[0-9]*)+/i
-    COMMENT.4: (_AFTER_A_SPACE | "#" | /,\s*(?!d[0-9%])[a-z]/i) /.*/
+    MODIFIERS.2: /(?<![\s\]])([a-z]+[<>]?[0-9]*)+/
+    COMMENT.4: (_AFTER_A_SPACE | /[#:]|(?!D[0-9%])[A-Z]/ | /,\s*(?!d[0-9%])[a-z]/i) /.*/
     _AFTER_A_SPACE: /(?<=\s)(?!d[0-9]|[=!]=)([^-+*\/%<>),\[\s]|\*+(?!d[0-9%])[a-z])/i
     """,
     (

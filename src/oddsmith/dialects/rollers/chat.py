@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from oddsmith.dialects.rollers.avrae import ADVANTAGE, AVRAE
+from oddsmith.dialects.rollers.avrae import ADVANTAGE, AVRAE, ITERATIONS
 from oddsmith.dialects.rollers.formulas import Translator
 from oddsmith.dialects.rollers.foundry import FOUNDRY
+from oddsmith.dialects.rollers.links import only_the_formula, rolls_nothing
 from oddsmith.dialects.rollers.roll20 import ROLL20
 from oddsmith.dialects.rollers.tools import Tool
 from oddsmith.dialects.trees import ABSENT, Part, parse
@@ -26,6 +28,7 @@ TOOLS = {tool.name.lower(): tool for tool in (ROLL20, FOUNDRY, AVRAE)}
 _VARIABLE = re.compile(r"[@?%$]\{[^}]*\}?|[@#][\w.-]+|\{[a-z_]\w{3,}\}", re.IGNORECASE)
 """Matches a reference to a character sheet, such as `@{strength}`."""
 _COMMAND = re.compile(r"[/!][a-z]+\b", re.IGNORECASE)
+_CHAT_COMMAND = re.compile(r"/(em|emote|me|w|whisper|ooc|ic|desc|as|emas|fx)")
 _MARKS = re.compile(r"\{\{([^={}\[]*)=|\}\}|\[|\]")
 """Matches a bracket, or the start or end of a field of a roll template, such as `{{damage=`."""
 _FIELD = re.compile(r"\{\{[^={}\[]*=")
@@ -57,9 +60,11 @@ class Formula(NamedTuple):
 def formulas_in(line: Span, tool: Tool) -> list[Formula]:
     """Returns the translated rolls of one line.
 
-    A line that is only words is an error, unless the text has inline rolls elsewhere. Then it has
-    no rolls.
+    A line that is only words is an error, unless the text is a macro, which means that it has an
+    inline roll or a roll command somewhere. Then the line is chat, and has no rolls.
     """
+    if tool is AVRAE and line.text in ("!r", "!roll"):
+        return [Formula(line, line.text, "1d20", (), {})]
     inline = [] if tool is AVRAE else list(_inline_rolls(line, tool))
     try:
         tree = _tree(line, tool)
@@ -70,10 +75,14 @@ def formulas_in(line: Span, tool: Tool) -> list[Formula]:
     else:
         found, comment = [_formula(line, tree, tool)], tree.parts[-1]
         inline = [i for i in inline if comment is not ABSENT and i[0].start >= comment.span.start]
-        if inline:  # the rolls in the comment become rows, so the comment is not ignored
+        if comment is not ABSENT and tool is ROLL20 and _is_talk(line):
+            found, inline = [], list(_inline_rolls(line, tool))
+        elif inline:  # the rolls in the comment become rows, so the comment is not ignored
             own = tuple([notice for notice in found[0].notices if notice.span != comment.span])
             label = line.text[: comment.span.start - line.start].strip()
             found = [found[0]._replace(label=label, notices=own)]
+    if tool is FOUNDRY:
+        inline = [one for one in inline if not rolls_nothing(one[0].text[2:-2].strip())]
     are_several = len(inline) + len(found) > 1
     for span, label in inline:
         blank = len(span.text[2:]) - len(span.text[2:].lstrip())
@@ -101,8 +110,20 @@ def _tree(line: Span, tool: Tool) -> Part:
         place = Span(line.source, line.start, line.start + command.end())
         raise ParseError(f"this is not one of {tool.name}'s commands for a roll", place)
     if tool is AVRAE:
-        text = ADVANTAGE.sub("   ", text, count=1)
+        text = ADVANTAGE.sub("   ", _without_iterations(line), count=1)
+    elif tool is FOUNDRY:
+        text = only_the_formula(text)
     return parse("rollers.lark", "contextual", line, _refusal, tool.terminals, text)
+
+
+def _without_iterations(line: Span) -> str:
+    """Blanks out the `6` of `!rr 6 4d6kh3`, since all six rolls have the same odds."""
+    if not (found := ITERATIONS.match(line.text)):
+        return line.text
+    if not re.fullmatch("[1-9][0-9]?|100", found[2]):
+        place = Span(line.source, line.start + found.start(2), line.start + found.end(2))
+        raise ParseError("this must be how many times to roll, from 1 to 100", place)
+    return found[1] + " " * len(found[2]) + line.text[found.end() :]
 
 
 def _formula(line: Span, tree: Part, tool: Tool) -> Formula:
@@ -118,7 +139,8 @@ def _formula(line: Span, tree: Part, tool: Tool) -> Formula:
         if translator.advantage:
             message = f"Avrae ignores `{word[0]}` unless the formula starts with one d20"
             notices.append(Notice(message, place))
-    if _LOOKS_LIKE_A_RULE.search(remark[:500]):
+    has_a_number = re.search("[0-9]", remark) and tool is not FOUNDRY  # there, `#` is deliberate
+    if has_a_number or _LOOKS_LIKE_A_RULE.search(remark[:500]):
         message = f"{tool.name} takes this for a comment, so it does not change the roll"
         hint = f"For it to count, write it as {tool.name}'s modifiers, or use our own notation."
         notices.append(Notice(message, comment.span, hint))
@@ -149,6 +171,25 @@ def _inline_rolls(line: Span, tool: Tool) -> Iterator[tuple[Span, str]]:
         raise ParseError("this inline roll is not closed", place)
 
 
+@lru_cache(maxsize=1)
+def _is_a_macro(text: str) -> bool:
+    """Whether the text marks some roll as one, so that its other lines may be chat."""
+    commands = f"{ROLL20.commands}|{FOUNDRY.commands}"
+    return "[[" in text or bool(re.search(rf"^[ \t]*({commands})\s", text, re.I | re.M))
+
+
+def _is_talk(line: Span) -> bool:
+    """Whether a line such as `2d6 fire damage` is chat, and not a roll with a comment."""
+    return not _COMMAND.match(line.text) and _is_a_macro(line.source.text)
+
+
+def notice_of_unrolled_dice(line: Span) -> Notice | None:
+    """Returns a notice if a line of chat starts with dice, and so may have been meant as a roll."""
+    if not re.match(r"[0-9]*d[0-9]", line.text, re.IGNORECASE):
+        return None
+    return Notice("this line is chat, so it is not rolled", line, "To roll it, start with /roll.")
+
+
 def _is_chat(line: Span, tool: Tool, inline: list[tuple[Span, str]], error: ParseError) -> bool:
     """Returns whether a line that failed to parse is a message, and not a faulty formula."""
     command = _COMMAND.match(line.text.lower())
@@ -157,7 +198,9 @@ def _is_chat(line: Span, tool: Tool, inline: list[tuple[Span, str]], error: Pars
     fault = error.span.start
     starts_with_words = bool(command) or fault == line.start or bool(_FIELD.match(line.text))
     if not inline:
-        return starts_with_words and "[[" in line.source.text and not _DICE.search(line.text)
+        # With dice after it, an unknown command is more likely a misspelt `/roll`.
+        is_suspect = command and not _CHAT_COMMAND.fullmatch(command[0]) and _DICE.search(line.text)
+        return starts_with_words and not is_suspect and _is_a_macro(line.source.text)
     if starts_with_words or inline[0][0].text.startswith("[[/"):
         return True
     if any(span.start <= fault < span.end for span, _ in inline):

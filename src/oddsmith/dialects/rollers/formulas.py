@@ -15,9 +15,9 @@ from oddsmith.dialects.rollers.avrae import AVRAE
 from oddsmith.dialects.rollers.foundry import FOUNDRY
 from oddsmith.dialects.rollers.roll20 import ROLL20
 from oddsmith.dialects.rollers.terms import Die, Term, Untranslatable
-from oddsmith.dialects.rollers.tools import INLINE, Found, Modifier, Tool
+from oddsmith.dialects.rollers.tools import INLINE, Tool, Written
 from oddsmith.dialects.trees import ABSENT, Part
-from oddsmith.errors import ParseError
+from oddsmith.errors import ParseError, guess
 from oddsmith.limits import budget, exceeded, tick
 from oddsmith.notices import Notice
 from oddsmith.source import Span
@@ -97,7 +97,7 @@ class Translator:
 
     def _joined(self, left: Text, sign: Part, right: Text) -> Text:
         """Returns the translation of a binary operation."""
-        symbol = sign.text
+        symbol = sign.text.replace("&", "+")  # `&` joins the parts of a `/damage` link
         if symbol not in ("+", "-", "*", "/", *self._tool.operators):
             raise ParseError(f"{self._tool.name} has no `{symbol}` between two values", sign.span)
         if symbol == "**":
@@ -129,7 +129,8 @@ class Translator:
         """Returns some dice or a group, with all their modifiers applied."""
         *parts, modifiers = part.parts
         term = self._dice(part) if part.kind == "dice" else self._group(parts[0], modifiers)
-        for modifier, found, place in sorted(self._split(term, modifiers), key=_phase):
+        written = list(self._split(term, modifiers))
+        for modifier, found, place in self._tool.arranged(term, written):
             try:
                 if remark := modifier.apply(term, found):
                     self.notices.append(Notice(remark, place))
@@ -152,11 +153,16 @@ class Translator:
             raise ParseError(f"`{die.text}` cannot stand here", die.span)
         if self._tool is AVRAE and count is not ABSENT and not count.text.isdigit():
             raise ParseError("Avrae needs a written-out number of dice", count.span)
+        if self._tool is AVRAE and not die.text.islower():
+            fix = guess(die.span, die.text.lower())
+            raise ParseError("Avrae reads dice only in small letters", die.span, fix)
         term = Term("", count="1" if count is ABSENT else self._count_or_sides(count))
         top = self._count_or_sides(sides[0]) if sides else die.text[1:].lower()
         if sides and _rolls(sides[0]):
             term.lets.append(f"let sides = {top}")
             term.die = Die("d(sides)", "1", "sides")
+        elif not top.strip("0") and self._tool is not AVRAE:
+            term.die = Die("d{0}", "0", "0")
         elif top.isdigit() or sides:
             top = "1" if term.count == "0" == top else top
             term.die = Die(f"d{top}", "1", top)
@@ -215,7 +221,7 @@ class Translator:
         self._replacements.clear()
         return term
 
-    def _split(self, term: Term, modifiers: Part) -> Iterator[tuple[Modifier, Found, Span]]:
+    def _split(self, term: Term, modifiers: Part) -> Iterator[Written]:
         """Yields each modifier in a run such as `r1k3`, with its pattern's groups and its span.
 
         An inline roll may stand for a number. It is masked for matching, and its translation is put
@@ -240,15 +246,11 @@ class Translator:
                 raise ParseError(f"`{place.text}` is not one of {known}", place)
             groups = match.groupdict("").items()
             found = {k: numbers[match.start(k)] if INLINE in v else v for k, v in groups}
-            yield modifier, found, Span(source, offset + start, offset + match.end())
+            yield Written(modifier, found, Span(source, offset + start, offset + match.end()))
             if (start := match.end()) == len(text):
                 return
         if text:
             raise exceeded("nesting", "these are too many modifiers", modifiers.span)
-
-
-def _phase(split: tuple[Modifier, Found, Span]) -> int:
-    return split[0].phase
 
 
 def _is_a_pool(term: Term) -> bool:

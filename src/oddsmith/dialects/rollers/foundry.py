@@ -3,6 +3,8 @@
 Modifiers act in the order in which they are written. Each tests the face that a die rolled, even if
 an earlier modifier has given that die another value. A die that a later modifier rolls is worth its
 face, so such dice are kept as a separate part of the term, in `Term.later`.
+
+The D&D 5e game system adds the modifiers `adv` and `dis`, and the links that `links.py` reads.
 """
 
 from __future__ import annotations
@@ -17,14 +19,16 @@ from oddsmith.dialects.rollers.tools import (
     Modifier,
     Step,
     Tool,
+    Written,
     highest_face,
     test_in,
     verb_and_end,
 )
+from oddsmith.errors import ParseError
 
 _MOST_PARTS = 16
 """The most separate parts in one term. Each modifier can double them, and the text with them."""
-_NAMES = "rr?|xo?|[kd][hl]?|min|max|even|odd|c[sf]|[ds]f|ms"
+_NAMES = "rr?|xo?|[kd][hl]?|min|max|even|odd|c[sf]|[ds]f|ms|c|adv|dis"
 _RUN_TOGETHER = re.compile(rf"(?<![a-z])(?!(?:{_NAMES})(?![a-z]))([a-z]+)([^a-z]+)")
 """Matches several modifiers' names with nothing between them, and the number that follows."""
 _CAPPED_COMPARE_POINT = r"(?:(?P<cap>\d+)(?=[<>=]))?" + COMPARE_POINT
@@ -186,14 +190,74 @@ def _passed_over(term: Term, found: Found) -> str:
     return "Foundry ignores this number, since it follows modifiers with no number between them"
 
 
+def _advantage(term: Term, found: Found) -> None:
+    """Applies `adv` or `dis`, which roll the whole term again and keep the best or worst total."""
+    assert term.die
+    if not term.count or any(isinstance(choice, str) for _, choice in term.clauses):
+        raise Untranslatable("a cap on rerolls would be shared between the rolls")
+    if not (extra := _small_cap(found["extra"] or 1)):
+        raise Untranslatable("it needs at least one extra roll")
+    is_best = found["name"] == "adv"
+    if term.count == "1":
+        term.pool, term.count = f"{extra + 1}{term.die.text}", ""
+        by_rank(term, "keep", "h" if is_best else "l", "1")
+        return
+    if not term.count.isdigit():
+        term.pool = term.new(term.let(term.count))
+    term.become(f"{'max' if is_best else 'min'}({extra + 1} of ({term.dice()}))")
+
+
+def _call(term: Term, found: Found) -> None:
+    """Applies a coin's `c`, which counts the coins that show the called side."""
+    count(term, Test("==", found["side"]))
+
+
+_ADVANTAGE = Modifier(r"(?P<name>adv|dis)(?P<extra>\d*)", _advantage)
+_CALL = Modifier("c(?P<side>[01])", _call)
+_COIN, _FATE = Die("d{0, 1}", "0", "1"), Die("dF", "-1", "1")
+
+
+def _arranged(term: Term, written: list[Written]) -> list[Written]:
+    """Returns the modifiers in the order in which they act, and disarms those that have no effect.
+
+    `adv` and `dis` act after the rerolls and before everything else, wherever they are written.
+    """
+    written = [one if _is_heeded(term, one) else _ignored(one) for one in written]
+    if not (advantages := [one for one in written if one.modifier is _ADVANTAGE]):
+        return written
+    rerolls = [one for one in written if one.span.text[0] in "rR"]
+    others = [one for one in written if one not in rerolls + advantages]
+    if others and term.count != "1":
+        message = "a modifier beside `adv` or `dis` has no translation for several dice"
+        raise ParseError(message, others[0].span)
+    return [*rerolls, advantages[0], *map(_ignored, advantages[1:]), *others]
+
+
+def _is_heeded(term: Term, written: Written) -> bool:
+    """Whether Foundry applies the modifier to this kind of term."""
+    name = re.sub("[^a-z]", "", written.span.text.lower())
+    if term.die == _COIN or written.modifier is _CALL:
+        return term.die == _COIN and written.modifier is _CALL
+    if term.die == _FATE:
+        return name in ("r", "rr", "k", "kh", "kl", "d", "dh", "dl", "")
+    return term.die is not None or name not in ("ms", "adv", "dis")
+
+
+def _ignored(written: Written) -> Written:
+    message = "Foundry ignores this modifier here, so it does not change the roll"
+    return written._replace(modifier=Modifier("", lambda term, found: message))
+
+
 FOUNDRY = Tool(
     "Foundry",
-    r"/(r|roll|gmr|gmroll|br|broll|blindroll|sr|selfroll|pr|publicroll)",
+    r"/(r|roll|gmr|gmroll|br|broll|blindroll|sr|selfroll|pr|publicroll|damage|heal|healing)",
     r"""
     MODIFIERS.2: /(?<![\s\]])[a-z!<>=][a-z0-9!<>=]*/i
     COMMENT: /#.*/
     """,
     (
+        _ADVANTAGE,
+        _CALL,
         Modifier("rr" + _CAPPED_COMPARE_POINT, _on_every_part(_rolling_again("reroll while"))),
         Modifier("r" + _CAPPED_COMPARE_POINT, _on_every_part(_rolling_again("reroll"))),
         Modifier("xo" + _CAPPED_COMPARE_POINT, _on_every_part(_rolling_again("explode", "1"))),
@@ -210,6 +274,7 @@ FOUNDRY = Tool(
     ("floor", "ceil", "round", "abs", "min", "max"),
     ("%",),
     "braces",
-    {"%": Die("d100", "1", "100"), "f": Die("dF", "-1", "1"), "c": Die("d{0, 1}", "0", "1")},
+    {"%": Die("d100", "1", "100"), "f": _FATE, "c": _COIN},
     _masked,
+    _arranged,
 )

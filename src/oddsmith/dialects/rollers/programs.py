@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from oddsmith.dialects.rollers.chat import TOOLS, Formula, formulas_in
+from oddsmith.dialects.rollers.chat import TOOLS, Formula, formulas_in, notice_of_unrolled_dice
 from oddsmith.notices import Notice
 from oddsmith.source import Source, Span, Translation
 from oddsmith.syntax import nodes as n
@@ -19,8 +19,11 @@ def program_of(source: Source, dialect: str) -> n.Program:
     """
     formulas: list[Formula] = []
     further: set[int] = set()
+    about_chat: list[Notice] = []
     for match in re.finditer(r"\S(.*\S)?", source.text):
-        found = formulas_in(Span(source, *match.span()), TOOLS[dialect])
+        found = formulas_in(line := Span(source, *match.span()), TOOLS[dialect])
+        if not found and (notice := notice_of_unrolled_dice(line)):
+            about_chat.append(notice)
         if len(found) > 1:
             message = (
                 f"this line has {len(found):,} rolls, and each is a row; "
@@ -41,5 +44,6 @@ def program_of(source: Source, dialect: str) -> n.Program:
         assert isinstance(output, n.Output)
         label = n.Verbatim(formula.typed, formula.label)
         parts = output.span, label, output.expression, None, (), None
-        outputs.append(n.Translated(*parts, formula.notices, index in further))
+        notices = formula.notices if index else (*about_chat, *formula.notices)
+        outputs.append(n.Translated(*parts, notices, index in further))
     return n.Program(program.span, tuple(outputs))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from oddsmith.dialects.rollers.terms import Die, Term, Test, Untranslatable
+from oddsmith.source import Span
 
 Found = Mapping[str, str]
 """The named groups that a modifier's pattern matched. An absent group is empty."""
@@ -29,6 +30,18 @@ class Modifier(NamedTuple):
     """Modifiers of a lower phase are applied first, wherever they are written."""
 
 
+class Written(NamedTuple):
+    """A modifier as it stands in a formula, with the groups of its pattern and its place."""
+
+    modifier: Modifier
+    found: Found
+    span: Span
+
+
+def _by_phase(term: Term, written: list[Written]) -> list[Written]:
+    return sorted(written, key=lambda one: one.modifier.phase)
+
+
 class Tool(NamedTuple):
     """Describes one roller: how its formulas are written, and what its modifiers do."""
 
@@ -48,6 +61,8 @@ class Tool(NamedTuple):
     """The dice whose sides are not a number, such as `dF`, by the text after the `d`."""
     masked: Callable[[str], str] = lambda modifiers: modifiers
     """Takes a run of modifiers, and replaces the characters that the tool ignores."""
+    arranged: Callable[[Term, list[Written]], list[Written]] = _by_phase
+    """Takes the modifiers that are written on a term, and returns those to apply, in order."""
 
 
 def test_in(found: Found, usual: str = "") -> Test:
