@@ -239,3 +239,9 @@ def test_each_option_of_a_notebook_cell_works_or_is_refused(capsys):
     ]:
         assert dice(line, "d2") is None
         assert refusal in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("arguments", [["'2d6'"], ["'2d6", "+", "1'"]])
+def test_single_quotes_that_the_shell_passes_on_are_explained(arguments, capsys):
+    assert main(arguments) == 1
+    assert "cmd.exe" in capsys.readouterr().err

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 
 from oddsmith.dialects.reader import dialect_of, read
-from oddsmith.errors import OddsmithError
+from oddsmith.errors import OddsmithError, ParseError
 from oddsmith.frontend.files import Reader, read_text
 from oddsmith.script import Script, definitions
-from oddsmith.source import NOWHERE
+from oddsmith.source import NOWHERE, Source, Span
 from oddsmith.syntax import nodes as n
 
 _STANDARD_INPUT = "standard input"
@@ -45,10 +46,23 @@ def combined_script(
     if mechanics:
         statements = definitions(statements)
     for mechanic in mechanics:
+        _refuse_quotes_of_the_shell(mechanic)
         statements += reader.expanded(
             read(mechanic, None, dialect_of(dialect, files[-1] if files else None))
         ).statements
     return Script(n.Program(programs[0].span if programs else NOWHERE, tuple(statements)))
+
+
+def _refuse_quotes_of_the_shell(argument: str) -> None:
+    """Refuses an argument such as `'2d6'`, which would be a text and not dice.
+
+    Windows' cmd.exe does not remove single quotes. It also splits at the spaces between them, so
+    `'2d6 + 1'` arrives as three arguments, of which the first is `'2d6`.
+    """
+    if re.fullmatch(r"'[^']*'?", argument):
+        hint = 'Some shells, such as cmd.exe, know only double quotes. Write: oddsmith "2d6 + 1"'
+        span = Span(Source(argument), 0, len(argument))
+        raise ParseError("the shell has passed on the single quotes around this", span, hint)
 
 
 def old_script(path: str, mechanics: list[str], reader: Reader, dialect: str | None) -> Script:
