@@ -76,6 +76,9 @@ class OddsmithError(Located):
     may_be_foreign = False
     """Whether the text might be in another tool's notation. `dialects/hints.py` then checks."""
 
+    is_reviewed = False
+    """Whether `dialects/hints.py` has already looked for better fixes."""
+
     fixes: tuple[Fix, ...] = ()
     """The edits on offer. If there are any, `hint` is their text and nothing else."""
 
@@ -102,7 +105,7 @@ class OddsmithError(Located):
         """Replaces the error's hint with a fix for each thing that the text could mean."""
         self.hint = "\n".join(map(str, readings)) or None
         self.fixes = tuple(readings)
-        self.readings = tuple([fix.reading for fix in readings])
+        self.readings = tuple([fix.reading for fix in readings if not fix.is_a_guess])
 
     @property
     def line(self) -> int | None:
@@ -168,12 +171,37 @@ def speculating() -> Iterator[None]:
             raise
 
 
-def closest_word(word: str, known: Iterable[str], likeness: float = 0.65) -> str | None:
-    """Returns the known word that is spelt most like `word`, or None if none is close."""
+def similar_words(word: str, known: Iterable[str], likeness: float = 0.7) -> list[str]:
+    """Returns the known words that `word` could be a misspelling of, with the closest first.
+
+    Those are the words that differ by one slip of the fingers, and then the longer words whose
+    likeness, from 0 to 1, is at least the given one.
+    """
     import difflib  # only errors need it, and start-up time counts
 
-    close = difflib.get_close_matches(word[:80], sorted(set(known) - {word}), n=1, cutoff=likeness)
-    return close[0] if close else None
+    word, others = word[:80], sorted(set(known) - {word})
+    alike = difflib.get_close_matches(word, others, cutoff=likeness)
+    return list(dict.fromkeys([*slips_for(word, others), *alike]))
+
+
+def slips_for(typed: str, known: Iterable[str]) -> list[str]:
+    """Returns the known words from which one slip gives the typed word, with the longest first."""
+    found = {word for word in known if word != typed and _is_one_slip(typed, word)}
+    return sorted(found, key=lambda word: (-len(word), word))
+
+
+def _is_one_slip(typed: str, meant: str) -> bool:
+    """Whether one letter was dropped or doubled, or two neighbouring letters were swapped."""
+    return abs(len(typed) - len(meant)) <= 1 and any(
+        typed in (meant[:at] + meant[at + 1 :], meant[: at + 1] + meant[at:])
+        or typed == meant[:at] + meant[at : at + 2][::-1] + meant[at + 2 :]
+        for at in range(len(meant))
+    )
+
+
+def closest_word(word: str, known: Iterable[str], likeness: float = 0.7) -> str | None:
+    """Returns the known word that is spelt most like `word`, or None if none is close."""
+    return next(iter(similar_words(word, known, likeness)), None)
 
 
 def did_you_mean(word: str, known: Iterable[str], within: Span | None = None) -> Hint:

@@ -25,7 +25,7 @@ class Notice:
     readings: tuple[str, ...] = ()
     """The statement, rewritten to mean what may have been intended."""
     fixes: tuple[Fix, ...] = field(default=(), compare=False, repr=False)
-    """The edits on offer. If there are any, `hint` is their text and nothing else."""
+    """The edits on offer. If there are any, `hint` starts with their text."""
 
     @staticmethod
     def advising(message: str, span: Span, hint: Hint) -> Notice:
@@ -61,5 +61,15 @@ def noticing() -> Iterator[dict[Notice, None]]:
     token = _LISTENERS.set((*_LISTENERS.get(), heard))
     try:
         yield heard
+    finally:
+        _LISTENERS.reset(token)
+
+
+@contextmanager
+def without_notices() -> Iterator[None]:
+    """A context whose notices reach nobody, for checking a text that the user did not write."""
+    token = _LISTENERS.set(())
+    try:
+        yield
     finally:
         _LISTENERS.reset(token)

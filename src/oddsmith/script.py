@@ -15,7 +15,7 @@ from random import Random
 from typing import TYPE_CHECKING, TypeVar
 
 from oddsmith.core.recursion_limit import with_headroom
-from oddsmith.dialects.hints import offering_translations
+from oddsmith.dialects.hints import reviewing_errors
 from oddsmith.dialects.reader import dialect_of, read
 from oddsmith.distribution import Distribution
 from oddsmith.errors import OddsmithError
@@ -130,7 +130,7 @@ class Script:
             with within(limits):
                 return self._roll(expression, params, unboxed(seed))
         except OddsmithError:
-            with own_exceptions(), offering_translations():  # a good roll does not pay for these
+            with own_exceptions(), reviewing_errors():  # a good roll does not pay for these
                 raise
 
     def _roll(self, expression: str | None, params: Params, seed: Seed) -> Roll:
@@ -224,13 +224,14 @@ class Script:
         work: Callable[[Plan], T],
     ) -> T:
         """Builds the plan for the script or the `expression`, and returns `work(plan)`."""
-        with own_exceptions(), within(limits), offering_translations():
+        with own_exceptions(), within(limits), reviewing_errors():
             program = (self if expression is None else self.with_outputs(expression)).program
             parameters = parameters_of(params)
             if any(isinstance(statement, n.AnyDice) for statement in program.statements):
                 from oddsmith.dialects.anydice.outputs import with_results  # start-up time counts
 
-                program, parameters = with_results(program, parameters), {}
+                with reviewing_errors("anydice"):
+                    program, parameters = with_results(program, parameters), {}
             statements = with_bare_expectations(program.statements, parameters)
             with naming_cells(program):
                 return planned(replace(program, statements=statements), parameters, work)

@@ -25,7 +25,7 @@ from oddsmith.cli.settings import asides, parameters, render_options, report_of,
 from oddsmith.cli.terminal import Screen, print_notices, showing_progress, text_options
 from oddsmith.cli.workbook import Workbook
 from oddsmith.core.builtins import FUNCTIONS
-from oddsmith.dialects.hints import offering_translations
+from oddsmith.dialects.hints import reviewing_errors
 from oddsmith.dialects.lookalikes import lookalikes
 from oddsmith.dialects.reader import DIALECTS, dialect_of, read
 from oddsmith.distribution import Distribution
@@ -133,7 +133,7 @@ class Repl:
         """Returns the workbook with the program added, and the statements to show."""
         if _is_anydice(program):
             return self.book, self.anydice.script(program)
-        with offering_translations():
+        with reviewing_errors():
             return self.book.followed_by(program, path)
 
     def _script(self, book: Workbook, shown: frozenset[int] | Script) -> Script:

@@ -1,8 +1,7 @@
-"""Improves the hint of an error when the text seems to be in another tool's notation.
+"""Reviews each error on its way to the user, and gives it the best fixes that can be found.
 
-If a roller can read the line, the hint gives its translation. If it is AnyDice, the hint says how
-to run that. Otherwise common foreign spellings are replaced, so that `d6 <> 3` gets the hint `d6 !=
-3`. A reading is a corrected text that an error offers.
+If a roller can read the line, the hint gives its translation. If the text is AnyDice, the hint says
+how to run that. Otherwise `repairs/` looks for a habit of writing, a misspelling or a lost bracket.
 """
 
 from __future__ import annotations
@@ -10,99 +9,78 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from oddsmith.errors import Fix, OddsmithError
-from oddsmith.source import Source, Span, Translation
+from oddsmith.errors import Fix, LimitError, OddsmithError
+from oddsmith.source import CellSource, Source, Span, Translation
 from oddsmith.syntax.parser import parse_program
 
 _LONGEST_LINE, _LONGEST_PROGRAM = 300, 20_000
 """Longer text gets no such hint. Trying each dialect takes time, and long hints do not help."""
-_FOREIGN_SPELLINGS = (
-    (r"\*\*", "^"),
-    (r"\s*&&?\s*", " and "),
-    (r"\s*\|\|?\s*", " or "),
-    ("<>", "!="),
-    ("=>", ">="),
-    ("=<", "<="),
-    (r"…|\.\.\.", ".."),
-    ("—", "-"),
-    ("^//", "#"),
-    (r"^([^\[({]*\d),(\d{3})\b", r"\1\2"),
-    (r"^([^\[({]*\d),(\d)", r"\1.\2"),
-    (r"(?<![\w.])\.(\d)", r"0.\1"),
-    (r"(?<![\w)])(\d*)d\s+(\d+)", r"\1d\2"),
-    (r"(?<![\w)])(\d+)d([a-eg-z]\w*)", r"\1d(\2)"),
-    (r"^([a-ce-z])(d\d+)", r"\1 \2"),
-)
-"""Patterns for spellings from mathematics and programming, each with its replacement."""
+_LONGEST_TO_REPAIR = 50_000
+"""A longer text keeps the fixes that its error came with, since trying each one reads all of it."""
 
 
-class offering_translations:
-    """A context manager that adjusts any error raised inside it.
+class reviewing_errors:
+    """A context manager that improves any error raised inside it, in a text of the given dialect.
 
-    An error in translated text is moved to the text that the user typed. An error in text that may
-    be foreign gets a better hint.
+    An error in translated text is moved to the text that the user typed.
     """
+
+    def __init__(self, dialect: str = "oddsmith") -> None:
+        self._dialect = dialect
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        if not isinstance(error, OddsmithError) or not error.span:
+        if not isinstance(error, OddsmithError) or not error.span or error.is_reviewed:
             return
+        error.is_reviewed = True
         if isinstance(source := error.span.source, Translation):
-            error.span, error.may_be_foreign = source.typed(error.span), False
+            error.span = source.typed(error.span)
             error.advise(None if error.readings else error.hint)  # its fixes would edit our text
-        elif error.may_be_foreign:
-            error.may_be_foreign = False
-            _offer(error, error.span)
-            if error.readings and _is_one_short_line(error.span.source.text):
-                _offer_only_what_parses(error)
+        elif not isinstance(error, LimitError) and not isinstance(source, CellSource):
+            with suppress(LimitError):  # the error itself matters more than its fixes
+                if not (error.may_be_foreign and _offers_another_notation(error, error.span)):
+                    _repair(error, error.span, self._dialect)
 
 
-def _offer(error: OddsmithError, span: Span) -> None:
-    """Replaces the error's hint if its line can be read as another notation."""
+def _repair(error: OddsmithError, place: Span, dialect: str) -> None:
+    """Gives the error the fixes that mend its text. The imports are late, for start-up time."""
+    from oddsmith.repairs import brackets, faults, offers, spelling
+
+    if not 0 < len(place.source.text) <= _LONGEST_TO_REPAIR:
+        return
+    if dialect == "anydice":
+        from oddsmith.dialects.anydice import mistakes
+
+        repairer = offers.Repairer(error, place, mistakes.faults_in)
+        repairer.offer_a_spelling(mistakes.VOCABULARY)
+    elif dialect == "oddsmith" and not brackets.point_at_a_lost_bracket(error, place):
+        repairer = offers.Repairer(error, place, faults.faults_in)
+        if not repairer.offer_our_notation():
+            repairer.keep_what_parses()
+            repairer.offer_a_spelling(spelling.ODDSMITH)
+
+
+def _offers_another_notation(error: OddsmithError, span: Span) -> bool:
+    """Returns whether the error's line is in another tool's notation, and if so says which."""
     start = span.start - len(span.before)
     line = Span(span.source, start, span.start + len((span.text + span.after).partition("\n")[0]))
     if error.readings and not _needs_a_tools_reading(error, line):
-        return
+        return False
     if len(line.text) <= _LONGEST_LINE and (found := _translations(line)):
         error.offer_readings(found)
-    elif error.readings:
-        return
-    elif _is_anydice(span.source.text) or (
-        re.match(r"\s*\[[a-z]+ [^,]*$", line.text)
-        and _is_anydice("output " + line.text, calls=True)
+        return True
+    is_a_call = re.match(r"\s*\[[a-z]+ [^,]*$", line.text)
+    if not error.readings and (
+        _is_anydice(span.source.text)
+        or (is_a_call and _is_anydice("output " + line.text, calls=True))
     ):
         error.advise(
             'This is AnyDice\'s notation. Run it with --from anydice, or dialect="anydice".'
         )
-    elif len(line.text) <= _LONGEST_LINE and '"' not in line.text and "'" not in line.text:
-        text = line.text.strip()
-        for foreign, ours in _FOREIGN_SPELLINGS:
-            text = re.sub(foreign, ours, text)
-        if text != line.text.strip() and _parses(text):
-            error.advise(Fix("Here that is written", line.lines, text))
-
-
-def _is_one_short_line(text: str) -> bool:
-    return len(text) <= _LONGEST_LINE and "\n" not in text.strip()
-
-
-def _offer_only_what_parses(error: OddsmithError) -> None:
-    """Removes the readings that do not parse, because the line has a second fault.
-
-    If the second fault has readings that do parse, those are offered instead.
-    """
-    offers = []
-    for fix in error.fixes:
-        try:
-            parse_program(fix.reading)
-        except OddsmithError as second:
-            mended = filter(_parses, second.readings)
-            offers += [Fix(fix.title, fix.span.lines, text) for text in mended]
-        else:
-            offers.append(fix)
-    error.offer_readings(offers)
+        return True
+    return False
 
 
 def _needs_a_tools_reading(error: OddsmithError, line: Span) -> bool:

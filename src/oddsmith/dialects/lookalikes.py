@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from math import comb, prod
 
@@ -30,6 +31,7 @@ Comparing that total with a face is then surely a mistake, and the odds need not
 
 _Finding = tuple[Span, str, str | None]
 """The span, a message that says what it means here, and any text for the other meaning."""
+AS_ROLL20 = 'To read the whole text as Roll20 does, use --from roll20, or dialect="roll20".'
 
 
 def lookalikes(program: n.Program) -> Iterator[Notice]:
@@ -50,13 +52,29 @@ def lookalikes(program: n.Program) -> Iterator[Notice]:
                 _remainder_over_a_line_end,
             ):
                 if found := find(node):
-                    yield _notice(statement.span, *found)
+                    notice = _notice(statement.span, *found)
+                    yield _with_roll20s_meaning(notice, node) if find is _compared_total else notice
 
 
 def _notice(statement: Span, span: Span, message: str, other: str | None) -> Notice:
     if other is None or statement.end - statement.start > _LONGEST_STATEMENT:
         return Notice(message, span)
     return Notice.advising(message, span, Fix("For that, write", span, other, context=statement))
+
+
+def _with_roll20s_meaning(notice: Notice, node: n.Node) -> Notice:
+    """Adds to the notice for `5d10>8` that Roll20 counts the dice that show 8 or more."""
+    assert isinstance(node, n.Compare)
+    if node.operator not in ("<", ">") or not notice.fixes:
+        return notice
+    number, (strict,) = node.right.span.text, notice.fixes
+    inclusive = strict._replace(
+        title=f"Roll20 counts {number} as well. For that, write",
+        text=f"({node.left.span.text} count {node.operator}={number})",
+    )
+    fixes = strict, inclusive
+    hint = "\n".join([*map(str, fixes), AS_ROLL20])
+    return replace(notice, hint=hint, readings=tuple([fix.reading for fix in fixes]), fixes=fixes)
 
 
 def _integer_literal(node: n.Node | None) -> int | None:
@@ -96,7 +114,7 @@ def _repeated_roll(node: n.Node) -> _Finding | None:
     if isinstance(node, n.Output) and node.span.text.isdigit():
         if roll := _REPEATED_ROLL.match(node.span.after):
             message = "`#` starts a comment; some rollers take it to repeat the roll"
-            return node.span, message, f"{roll[1]} for roll in 1..{node.span.text}"
+            return node.span, message, f'"roll {{n}}": {roll[1]} for n in 1..{node.span.text}'
     return None
 
 

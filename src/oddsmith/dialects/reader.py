@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from oddsmith.dialects.hints import offering_translations
+from oddsmith.dialects.hints import reviewing_errors
 from oddsmith.errors import OddsmithError
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
@@ -29,18 +29,19 @@ def read(text: str, name: str | None = None, dialect: str | None = None) -> n.Pr
     An AnyDice program is only checked here. It becomes one statement, which is interpreted later.
     """
     if (dialect := dialect_of(dialect, name)) == "oddsmith":
-        with offering_translations():
+        with reviewing_errors():
             return parse_program(text, name)
     source = source_of(text, name)
     whole = Span(source, 0, len(source.text))
     if dialect == "anydice":
         from oddsmith.dialects.anydice.syntax import parse_anydice  # imported late, for start-up
 
-        parse_anydice(whole)
+        with reviewing_errors(dialect):
+            parse_anydice(whole)
         return n.Program(whole, (n.AnyDice(whole, True),))
     from oddsmith.dialects.rollers.programs import program_of
 
-    with offering_translations():
+    with reviewing_errors(dialect):
         return program_of(source, dialect)
 
 

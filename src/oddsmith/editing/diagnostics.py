@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from oddsmith.dialects.lookalikes import AS_ROLL20
 from oddsmith.dialects.reader import DIALECTS, read
 from oddsmith.dialects.rollers.chat import TOOLS, guessed
 from oddsmith.errors import OddsmithError, ParseError
@@ -47,7 +48,7 @@ class Diagnostic(NamedTuple):
     """
     fixes: tuple[Fix, ...]
     notations: tuple[str, ...]
-    """The other notations in which the text is valid, if it could not be read in its own."""
+    """The other notations in which the text is valid, if it seems not to be in its own."""
 
 
 def diagnostic(problem: OddsmithError | Notice, text: str, dialect: str = "oddsmith") -> Diagnostic:
@@ -70,6 +71,8 @@ def diagnostic(problem: OddsmithError | Notice, text: str, dialect: str = "oddsm
     place = _offsets(text, span) if span else None
     is_unread = isinstance(problem, ParseError) or message.endswith("is not defined")
     notations = tuple(_notations(text, dialect)) if is_unread else ()
+    if (problem.hint or "").endswith(AS_ROLL20):
+        notations = tuple({"roll20"}.intersection(_notations(text, dialect)))
     return Diagnostic(message, place, tuple(advice), tuple(fixes), notations)
 
 

@@ -50,14 +50,21 @@ def fields_in(things: Iterable[object]) -> list[str]:
     return [*found, *(texts if puts_any else ())]
 
 
-def refuse_unknown_fields(nodes: Iterable[n.Node], known: Callable[[], list[str]]) -> None:
-    """Raises an error for the first `.field` in the nodes that is not among `known()`."""
+def unknown_fields(
+    nodes: Iterable[n.Node], known: Callable[[], list[str]]
+) -> Iterator[EvaluationError]:
+    """Yields an error for each `.field` in the nodes that is not among `known()`."""
     for root in nodes:
         for node in root.walk():
             if isinstance(node, n.Field) and node.name not in known():
                 hint = did_you_mean(node.name, known(), node.name_span)
                 hint = hint or "A record is written [hits: 2, banes: 1]."
-                raise EvaluationError(f"no record has a field `{node.name}`", node.name_span, hint)
+                yield EvaluationError(f"no record has a field `{node.name}`", node.name_span, hint)
+
+
+def refuse_unknown_fields(nodes: Iterable[n.Node], known: Callable[[], list[str]]) -> None:
+    for error in unknown_fields(nodes, known):
+        raise error
 
 
 def rolled_fields(root: n.Node) -> Iterator[tuple[str, n.Node]]:

@@ -128,7 +128,7 @@ class _Tracer:
         if operation is cards.ADD_OR_SHUFFLE:
             return _combined(map(self.trace, parts[1:]))
         if operation is ops.ARITHMETIC["*"]:
-            return _combined(map(self.trace, parts))
+            return {"": all(map(self._is_a_chance, parts))}
         if operation is ops.LIST:
             return {str(index): self._is_a_chance(item) for index, item in enumerate(parts)}
         match parts:

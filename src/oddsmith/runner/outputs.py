@@ -17,6 +17,7 @@ from oddsmith.distribution import Distribution, size_of
 from oddsmith.errors import EvaluationError, OddsmithError, did_you_mean
 from oddsmith.frontend.addresses import Address, experiments_of, output_at
 from oddsmith.frontend.fields import notices_of_fields_rolled_once
+from oddsmith.frontend.idle_sweeps import notices_of_idle_sweeps
 from oddsmith.frontend.plan import Experiment, Parameters, Plan, shown
 from oddsmith.frontend.sweeps import rows_of
 from oddsmith.limits import budget, check_bytes, exceeded, footprint
@@ -156,6 +157,7 @@ class Reporter:
 
     def report(self) -> Report[Distribution]:
         plan, groups = self._plan, _groups(self._plan)
+        notify(*notices_of_idle_sweeps(plan.program))  # for real rolls, equal rows are useful
         if not any(isinstance(statement, n.Expect) for statement in plan.statements):
             _outputs(plan)
         self._answerer.expect(islice(self._foreseen(groups), int(min(budget().limits.rows, 10**9))))

@@ -11,7 +11,7 @@ resolved are refused in `frontend/ambiguity.py`.
 
 from __future__ import annotations
 
-from oddsmith.errors import Fix, OddsmithError, ParseError, did_you_mean
+from oddsmith.errors import Fix, OddsmithError, ParseError
 from oddsmith.source import Span
 from oddsmith.syntax import nodes as n
 
@@ -152,23 +152,6 @@ def _refuse_subtraction_as_list(node: n.Node) -> None:
                 raise _refusal(
                     "this subtracts, and gives no list", node.span, ("For a range", ranged)
                 )
-
-
-def misspelt_rank(statement: n.Node, program: n.Program) -> ParseError | None:
-    """Returns an error for a misspelt `highest`, `lowest` or `middle`, or None if there is none.
-
-    The parser reads the misspelling as a test, which can make the text after it look ambiguous. The
-    misspelling is then the more helpful error to report.
-    """
-    names = [node.name for node in program.walk() if isinstance(node, n.Name)]
-    for node in statement.walk():
-        match node:
-            case n.Keep(choice=test) | n.Reroll(choice=test) if isinstance(test, n.Test):
-                name = test.operand
-                if not test.sign and isinstance(name, n.Name) and names.count(name.name) == 1:
-                    if hint := did_you_mean(name.name, ["highest", "lowest", "middle"], name.span):
-                        return ParseError(f"`{name.span.text}` is not defined", name.span, hint)
-    return None
 
 
 def _last_operand(clause: n.Clause) -> n.Node | None:
@@ -318,22 +301,31 @@ def number_among_dice(node: n.Clause, kind: type[OddsmithError]) -> OddsmithErro
     """
     total = n.ungrouped(node.subject)
     assert isinstance(total, n.Arithmetic)
+    message = f"`{total.span.text}` is a number, not a pool of dice"
+    return kind.ambiguous(message, total.span, *_as_a_count(total), *_as_a_pool(node, total))
+
+
+def _as_a_count(total: n.Arithmetic) -> list[Fix]:
+    """Returns the fix that reads `5 * d6` as five dice, or [] for any other arithmetic."""
+    match total:
+        case n.Arithmetic(operands=(count, n.Dice(count=None) as die), operators=("*",)):
+            if isinstance(count, n.Literal | n.Name | n.Group):
+                dice = count.span.text + " " * isinstance(count, n.Name) + die.span.text
+                return [Fix("For that many dice", total.span, dice)]
+    return []
+
+
+def _as_a_pool(node: n.Clause, total: n.Arithmetic) -> list[Fix]:
+    """Returns the fixes that keep the arithmetic, but move it to where the clause has a pool."""
+    clause = _clause_text(node)
     if isinstance(last := n.ungrouped(total.operands[-1]), n.Dice) and total.operators[-1] != "+":
-        if not node.short and total is node.subject and not any(map(_is_number, total.operands)):
-            return kind.ambiguous(
-                f"`{total.span.text}` is a number, not a pool of dice",
-                total.span,
-                Fix(
-                    "For the last dice alone",
-                    node.span,
-                    total.span.replacing(last.span, f"({last.span.text}{_clause_text(node)})"),
-                ),
-                Fix(
-                    "For the total, as one die",
-                    node.span,
-                    f"1 of ({total.span.text}){_clause_text(node)}",
-                ),
-            )
+        has_no_bonus = _is_number(total.operands[0]) or not any(map(_is_number, total.operands))
+        if not node.short and total is node.subject and has_no_bonus:
+            alone = total.span.replacing(last.span, f"({last.span.text}{clause})")
+            return [
+                Fix("For the last dice alone", node.span, alone),
+                Fix("For the total, as one die", node.span, f"1 of ({total.span.text}){clause}"),
+            ]
     dice, rest = [], ""
     for sign, term in zip(("+", *total.operators), total.operands, strict=True):
         rolled = isinstance(n.ungrouped(term), n.Dice | n.Of | n.Clause)
@@ -341,6 +333,8 @@ def number_among_dice(node: n.Clause, kind: type[OddsmithError]) -> OddsmithErro
             dice.append(term)
         else:
             rest += f" {sign} {term.span.text}"
+    if not dice and _is_number(total.operands[0]):
+        return []
     if not dice or not rest:
         dice, rest = [total.operands[0]], total.span.replacing(total.operands[0].span, "")
 
@@ -353,12 +347,10 @@ def number_among_dice(node: n.Clause, kind: type[OddsmithError]) -> OddsmithErro
     each = " + ".join(map(with_bonus, dice))
     if node.short:
         plain, each = f"({plain})", f"({each})"
-    return kind.ambiguous(
-        f"`{total.span.text}` is a number, not a pool of dice",
-        total.span,
-        Fix("To change the result", node.span, f"({plain}{_clause_text(node)}){rest}"),
-        Fix("To change each die", node.span, each + _clause_text(node)),
-    )
+    return [
+        Fix("To change the result", node.span, f"({plain}{clause}){rest}"),
+        Fix("To change each die", node.span, each + clause),
+    ]
 
 
 def bare_number_kept(node: n.Keep, kind: type[OddsmithError]) -> OddsmithError:

@@ -19,6 +19,7 @@ from oddsmith.syntax.words import Word
 VIEWS = ("exactly", "at least", "at most", "summary")
 FIGURES = ("mean", "median", "deviation")
 _ORDERS = ("lowest", "highest", "closest")
+HEADING_WORDS = (*" ".join(VIEWS).split(), *FIGURES, *_ORDERS, "by", "to")
 _MAX_DIGITS = 18
 """The most digits in a number of rows to keep. No search has more rows than that allows."""
 

@@ -2,20 +2,20 @@
 
 The parser knows only the word at which it stopped and the terminals that it would have accepted.
 `unexpected` compares those, and the earlier words of the statement, with a list of common mistakes.
+Misspellings are found afterwards, by `repairs/`.
 """
 
 from __future__ import annotations
 
 import re
 
-from oddsmith.errors import Fix, Hint, ParseError, did_you_mean
+from oddsmith.errors import Fix, ParseError
 from oddsmith.source import Span
 from oddsmith.syntax.words import CLOSERS, KEYWORDS, Word, Words, is_reserved
 
 _SIGNS = {"EQUALS": "=", "RPAR": ")", "RBRACKET": "]", "RBRACE": "}", "LPAR": "("}
 _AWAITED = ("_THEN", "_ELSE", "_DO", "_AS", "RPAR", "RBRACKET", "RBRACE")
 _BARE_LABEL = re.compile(r"""([^:"'\[({#;]*[^:"'\[({#;\s])\s*:""")
-_BEGINNINGS = ("let", "def", "table", "if", "not", "repeat", "use", "expect", "note")
 _DICE = {"DIE", "D", "DIE_OPEN"}
 
 
@@ -27,7 +27,7 @@ def unexpected(word: Word, accepted: set[str], words: Words) -> ParseError:
     if word.type in ("$END", "_END"):
         span = Span(word.span.source, *(before.span.end,) * 2) if before else word.span
         message = f"the statement stops short; expected {_expected(accepted)}"
-        return ParseError(message, span, _misspelling(word, accepted, words.statement))
+        return ParseError(message, span)
     if last := _end_of_an_unfinished_line(word, words.statement):
         return _unfinished(last, words)
     if reserved := _reserved_name(word, before, accepted):
@@ -39,7 +39,6 @@ def unexpected(word: Word, accepted: set[str], words: Words) -> ParseError:
         _other_notation(word, words.statement)
         or _about_commas(word, words.statement)
         or _advice(word, before, accepted)
-        or _misspelling(word, accepted, words.statement)
     )
     message = f"`{word.span.text}` cannot stand here; expected {_expected(accepted)}"
     return ParseError(message, word.span, advice)
@@ -169,31 +168,3 @@ def _advice(word: Word, before: Word | None, accepted: set[str]) -> str | None:
     if word.type == "_COMMA" and "_END" in accepted:
         return "Separate outputs with `;`, or make a list with [ ]."
     return None
-
-
-def _misspelling(word: Word, accepted: set[str], statement: list[Word]) -> Hint:
-    """Returns a "did you mean" hint if this word or an earlier one resembles a keyword."""
-    if word.type == "NAME" and (
-        hint := did_you_mean(word.text, set(map(_spelling, accepted)) & set(KEYWORDS), word.span)
-    ):
-        return hint
-    # A misspelt keyword is read as a name, so the parser only fails at a later word.
-    for index in dict.fromkeys([len(statement) - 1, 0] if statement else []):
-        if statement[index].type == "NAME" and len(statement[index].text) > 1:
-            after = statement[index - 1].type if index else None
-            if hint := did_you_mean(
-                statement[index].text, _may_follow(after), statement[index].span
-            ):
-                return hint
-    return None
-
-
-def _may_follow(kind: str | None) -> tuple[str, ...]:
-    """Returns the keywords to suggest after a terminal. None means the start of a statement."""
-    if kind in (None, "LBRACE", "_END"):
-        return _BEGINNINGS
-    if kind in ("KEEP", "DROP"):
-        return "highest", "lowest", "middle"
-    if kind == "REROLL":
-        return "highest", "lowest", "while"
-    return "if", "not", "repeat"

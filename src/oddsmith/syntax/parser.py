@@ -21,7 +21,7 @@ from oddsmith.errors import ParseError
 from oddsmith.limits import budget, exceeded, tick
 from oddsmith.source import NOWHERE, Source, Span, as_read
 from oddsmith.syntax import nodes as n
-from oddsmith.syntax.ambiguity import misspelt_rank, refuse_ambiguous
+from oddsmith.syntax.ambiguity import refuse_ambiguous
 from oddsmith.syntax.builder import Builder
 from oddsmith.syntax.messages import unexpected
 from oddsmith.syntax.words import Word, Words, stray_character
@@ -179,8 +179,5 @@ def _check(program: n.Program) -> None:
         tick()
         if depth > nesting:
             raise exceeded("nesting", "this is nested too deeply", node.span)
-        try:
-            refuse_ambiguous(node)
-        except ParseError as error:
-            raise misspelt_rank(node, program) or error from None
+        refuse_ambiguous(node)
         waiting.extend((child, depth + 1) for child in reversed(node.children()))

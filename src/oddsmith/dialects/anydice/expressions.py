@@ -8,10 +8,10 @@ from typing import Protocol
 
 from oddsmith.dialects.anydice import operators
 from oddsmith.dialects.anydice.settings import Settings
-from oddsmith.dialects.anydice.syntax import symbol_of
+from oddsmith.dialects.anydice.syntax import symbol_of, unset_variable
 from oddsmith.dialects.anydice.values import Die, Sequence, Value, summed
 from oddsmith.dialects.trees import ABSENT, Part
-from oddsmith.errors import EvaluationError, Located, did_you_mean
+from oddsmith.errors import EvaluationError, Located
 from oddsmith.limits import check_bits, reserve, tick
 from oddsmith.maths.cache import Cache
 from oddsmith.maths.large_values import LEDGERS, LONG_LIST, checked_size
@@ -59,8 +59,7 @@ def _variable(part: Part) -> Code:
         try:
             return variables[name]
         except KeyError:
-            hint = did_you_mean(name, variables, part.span)
-            raise EvaluationError(f"the variable `{name}` is not set", part.span, hint) from None
+            raise unset_variable(part, variables) from None
 
     return read
 

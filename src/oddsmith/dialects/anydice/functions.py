@@ -12,10 +12,16 @@ from oddsmith.dialects.anydice.expansion import Visibility, cases, converted, ex
 from oddsmith.dialects.anydice.expressions import Code, Variables, compiled
 from oddsmith.dialects.anydice.operators import ON_NUMBERS
 from oddsmith.dialects.anydice.settings import Settings
-from oddsmith.dialects.anydice.syntax import Signature, kind_taken, signature, slots
+from oddsmith.dialects.anydice.syntax import (
+    Signature,
+    kind_taken,
+    signature,
+    slots,
+    unknown_function,
+)
 from oddsmith.dialects.anydice.values import EMPTY, Die, Value
 from oddsmith.dialects.trees import Part
-from oddsmith.errors import EvaluationError, Located, did_you_mean
+from oddsmith.errors import EvaluationError, Located
 from oddsmith.maths.cache import Cache
 from oddsmith.notices import Notice, notify
 from oddsmith.source import Span
@@ -75,9 +81,7 @@ class Functions:
                 if on_numbers and type(values[0]) is int and type(values[-1]) is int:
                     return on_numbers(self.settings, *values)
                 if not built_in:
-                    known = [" ".join(words) for words in (*defined, *BUILT_INS)]
-                    hint = did_you_mean(" ".join(name), known)
-                    raise EvaluationError(f"there is no function [{' '.join(name)}]", hint=hint)
+                    raise unknown_function(part, [*defined, *BUILT_INS])
                 if name == ("explode", "?"):
                     self._note_depth_limit(
                         part.span, "explosions", "explode depth", self.settings.explode_depth

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from oddsmith.dialects.trees import Part, parse
-from oddsmith.errors import ParseError
+from oddsmith.errors import EvaluationError, ParseError, did_you_mean
 from oddsmith.source import Span
 from oddsmith.syntax.words import PLAIN_SIGNS
 
@@ -76,3 +76,15 @@ def signature(part: Part) -> Signature:
 def slots(part: Part) -> list[Part]:
     """Returns the parameters of a function, or the arguments of a call."""
     return [slot for slot in _heading(part) if not slot.kind.isupper()]
+
+
+def unset_variable(use: Part, known: Iterable[str] = ()) -> EvaluationError:
+    name = use.parts[0].text
+    hint = did_you_mean(name, known, use.span)
+    return EvaluationError(f"the variable `{name}` is not set", use.span, hint)
+
+
+def unknown_function(call: Part, known: Iterable[Signature] = ()) -> EvaluationError:
+    name = " ".join(signature(call))
+    hint = did_you_mean(name, map(" ".join, known))
+    return EvaluationError(f"there is no function [{name}]", call.span, hint)
