@@ -2,6 +2,7 @@
 
 import ast
 import re
+import tomllib
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -70,3 +71,9 @@ def test_a_folder_names_files_to_read_and_they_exist(package):
     assert named
     for name in named:
         assert (FILES[package].parent / name).exists() or (ROOT / name).exists(), name
+
+
+def test_the_wheel_has_every_folder():
+    settings = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+    folders = {f"oddsmith.{name}".removesuffix(".__init__") for name in FILES if "__init__" in name}
+    assert folders <= set(settings["tool"]["setuptools"]["packages"])
