@@ -27,6 +27,8 @@ _MOST_BITS = 10_000
 _SPARE_BITS = 4
 """The first attempt has this many bits more than the tolerance, so that it is usually the last."""
 
+NEVER_HOLDS = "this condition can never hold"
+
 
 def _precisions(first: int) -> Iterator[int]:
     """Yields the precisions to try, from `first` up.
@@ -107,7 +109,7 @@ def accepted(odds: Odds[Operand], given: Span | None) -> Odds[Operand]:
         return odds
     weights = dict(odds.weights)
     if not (total := odds.total - weights.pop(Marker.REJECTED)):
-        raise EvaluationError("this condition can never hold", given if given.text else None)
+        raise EvaluationError(NEVER_HOLDS, given if given.text else None)
     return Odds(weights, total)
 
 

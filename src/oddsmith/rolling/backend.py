@@ -18,6 +18,7 @@ from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Code, Constant, Node, Operand, Operands, Procedure, Result
 from oddsmith.core.stack import Stack
 from oddsmith.errors import OddsmithError
+from oddsmith.exact.backend import odds_of
 from oddsmith.exact.game_counts import Task, weigh_games
 from oddsmith.exact.game_graphs import GraphBoard
 from oddsmith.limits import Limits, budget, check_bytes, check_length, footprint, tick, within
@@ -122,9 +123,14 @@ class Rolling:
         """
         code = self.compiler.compile(root)
 
+        def exactly() -> Odds[Value]:
+            return odds_of(self._for_odds(root), given)({})
+
         def run() -> Result:
             try:
-                return self.pools.until_accepted(lambda: code({}), given) if given else code({})
+                if given:
+                    return self.pools.until_accepted(lambda: code({}), given, exactly)
+                return code({})
             except OddsmithError as error:
                 error.locate(root.span)
                 raise

@@ -8,14 +8,16 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import cast
 
 from oddsmith.core.compiler import Compiler
 from oddsmith.core.ir import Defer, Marker, Operands, Procedure, Recipe, Result
-from oddsmith.errors import EvaluationError
+from oddsmith.errors import EvaluationError, Located
 from oddsmith.exact.backend import Exact
-from oddsmith.limits import tick
+from oddsmith.exact.refinement import NEVER_HOLDS
+from oddsmith.limits import budget, tick, within
 from oddsmith.maths.precision import precision, using
 from oddsmith.maths.tail import Tail
 from oddsmith.model.bags import Bag
@@ -29,8 +31,8 @@ from oddsmith.model.questions import Answer, Question, as_score
 from oddsmith.model.values import Value, Values
 from oddsmith.rewrites.rules import Rewrite
 from oddsmith.rolling.throws import Mechanic, Thrower
-from oddsmith.solve.games.game import Game, Step
-from oddsmith.solve.games.positions import Board
+from oddsmith.solve.games.game import Game, Step, keeping_games
+from oddsmith.solve.games.positions import Board, Showing
 from oddsmith.source import Span
 
 _MOST_REJECTIONS = 200_000
@@ -38,6 +40,8 @@ _MOST_REJECTIONS = 200_000
 
 A higher figure allows rarer conditions, but takes longer to report an impossible one.
 """
+_SUSPICIOUS_REJECTIONS, _SECONDS_TO_CHECK = 2_000, 1
+"""After how many failures in a row a condition is checked exactly, and for how long at most."""
 
 
 class RealPools:
@@ -53,6 +57,7 @@ class RealPools:
         self._for_odds = for_odds
         self.exact = Exact(compiler.cache, compiler.stack).pools
         self._rewritten: dict[tuple[Procedure, bool], Procedure] = {}
+        self._has_checked_a_condition = False
         self.attempting: Callable[[Callable[[], Result]], Result] = lambda roll: roll()
         """Makes one roll that a `given` may reject. A narrator replaces this, to drop rejected
         lines.
@@ -114,14 +119,26 @@ class RealPools:
         return recipe
 
     def given(self, recipe: Recipe) -> Result:
-        return self.until_accepted(lambda: self.follow(recipe), None)
+        def exactly() -> Result:
+            return self.exact.given(self.for_exact(recipe))
 
-    def until_accepted(self, roll: Callable[[], Result], condition: Span | None) -> Result:
-        """Repeats the roll until no `given` rejects it, and returns its result."""
-        for _ in range(_MOST_REJECTIONS):
+        return self.until_accepted(lambda: self.follow(recipe), None, exactly)
+
+    def until_accepted(
+        self, roll: Callable[[], Result], condition: Span | None, exactly: Callable[[], object]
+    ) -> Result:
+        """Repeats the roll until no `given` rejects it, and returns its result.
+
+        `exactly` finds the roll's exact odds. It is tried after many rejections, since it can often
+        tell at once that the condition is impossible.
+        """
+        for rejections in range(_MOST_REJECTIONS):
             tick()
             if (result := self.attempting(roll)) is not Marker.REJECTED:
                 return result
+            if rejections == _SUSPICIOUS_REJECTIONS and not self._has_checked_a_condition:
+                self._has_checked_a_condition = True
+                _refuse_the_impossible(exactly)
         message = f"this condition did not hold once in {_MOST_REJECTIONS:,} rolls"
         raise EvaluationError(message, condition)
 
@@ -167,6 +184,18 @@ class RealPools:
                 rewritten.procedure if isinstance(rewritten, Defer) else procedure
             )
         return Recipe(self._rewritten[key], recipe.values)
+
+
+def _refuse_the_impossible(exactly: Callable[[], object]) -> None:
+    """Raises the exact back end's error if it quickly finds that a condition can never hold."""
+    limits = budget().limits
+    seconds = max(min(_SECONDS_TO_CHECK, limits.seconds - budget().spent), 0.001)
+    try:
+        with within(replace(limits, seconds=seconds)), keeping_games(Showing.NOTHING):
+            exactly()
+    except Located as error:
+        if isinstance(error, EvaluationError) and error.message == NEVER_HOLDS:
+            raise
 
 
 def _real(pool: Pool) -> Hand:
