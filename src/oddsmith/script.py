@@ -7,9 +7,9 @@ and passes that to `runner/`.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from os import PathLike, fsdecode
 from random import Random
 from typing import TYPE_CHECKING, TypeVar
@@ -24,13 +24,21 @@ from oddsmith.frontend.plan import Plan, is_a_value
 from oddsmith.limits import Limits, budget, exceeded, within
 from oddsmith.notices import noticing
 from oddsmith.report.formats import Report
+from oddsmith.report.tables import Row
 from oddsmith.rolling.story import Roll
 from oddsmith.rolling.tape import Entropy
-from oddsmith.runner.answers import Answerer, Method, Rehearsal, SerialAnswerer
+from oddsmith.runner.answers import (
+    Answerer,
+    ExactRows,
+    Method,
+    PartlyExact,
+    RepeatedEstimate,
+    SerialAnswerer,
+)
 from oddsmith.runner.backends import Roller, exactly, planned
 from oddsmith.runner.outputs import Reporter, every_roll, last, only_row
 from oddsmith.runner.parameters import Params, own_exceptions, parameters_of
-from oddsmith.runner.timed_estimates import trials_in, usual_limits
+from oddsmith.runner.timed_estimates import usual_limits, with_the_most_trials
 from oddsmith.scalars import unboxed
 from oddsmith.spreadsheets.advice import naming_cells
 from oddsmith.syntax import nodes as n
@@ -78,6 +86,8 @@ class Script:
         seed: Seed = None,
         explain: bool = False,
         strategy: bool = False,
+        exact_rows: int = 0,
+        on_row: Callable[[Row[Distribution]], object] | None = None,
         executor: Executor | None = None,
     ) -> Report[Distribution]:
         """Returns a report with the distribution of every output.
@@ -85,11 +95,20 @@ class Script:
         The odds are exact, unless `trials` or `seconds` asks for an estimate. `explain` records the
         techniques that were used, and `strategy` keeps each solved game, so that `Report.strategy`
         need not solve it again. An `executor` computes the rows in parallel.
+
+        `on_row` is called with each row as it is finished. If an exact run is too slow, an estimate
+        can keep the rows that it had finished, by being given their number as `exact_rows`.
         """
         trials, seconds = unboxed(trials), unboxed(seconds)
-        method = Method(trials, _seed_or_a_new_one(seed), explain, strategy)
+        if type(exact_rows := unboxed(exact_rows)) is not int or exact_rows < 0:
+            raise ValueError(f"`exact_rows` must be a whole number, 0 or more, not {exact_rows!r}")
+        method = Method(trials, _seed_or_a_new_one(seed), explain, strategy, exact_rows)
+
+        def reported(plan: Plan, answerer: Answerer) -> Report[Distribution]:
+            return Reporter(plan, answerer, on_row).report()
+
         with noticing() as notices, _within(limits, trials, seconds):
-            report = self._answered(None, params, method, seconds, executor, _reported)
+            report = self._answered(None, params, method, seconds, executor, reported)
         return replace(report, notices=tuple(notices))
 
     def evaluate(
@@ -186,28 +205,30 @@ class Script:
     ) -> T:
         """Returns the result of `ask`, to which it gives the plan and a way to answer its rows.
 
-        For a timed estimate, `ask` is first rehearsed, to find how many trials there is time for.
+        For a timed estimate, `ask` is called several times, with more trials each time.
         """
 
         def work(plan: Plan) -> T:
             """Runs `ask` on the plan, in this thread or on the executor."""
 
-            def by(trials: int | None, rehearsal: Rehearsal | None = None) -> T:
-                own = method._replace(trials=trials)
+            exact, repeated = ExactRows(plan, method), RepeatedEstimate()
+
+            def answerer(own: Method) -> AbstractContextManager[Answerer]:
                 if executor is None:
-                    solver = rehearsal.solver(trials) if rehearsal and trials else own.solver()
-                    return ask(plan, SerialAnswerer(plan, own, solver))
+                    solver = repeated.solver(own) if seconds else own.solver()
+                    return nullcontext(SerialAnswerer(plan, own, solver))
                 from oddsmith.runner.parallel import ParallelAnswerer  # start-up time counts
 
-                with ParallelAnswerer(
+                return ParallelAnswerer(
                     executor, plan, params if plan.has_parameters else None, own
-                ) as spread:
-                    return ask(plan, spread)
+                )
+
+            def by(trials: int | None) -> T:
+                with answerer(method._replace(trials=trials)) as others:
+                    return ask(plan, PartlyExact(exact, others))
 
             budget().simulating = bool(method.trials or seconds)
-            if seconds is None:
-                return by(method.trials)
-            return by(trials_in(seconds, partial(by, rehearsal=Rehearsal())))
+            return by(method.trials) if seconds is None else with_the_most_trials(seconds, by)
 
         if executor is not None and not hasattr(executor, "submit"):
             raise TypeError(f"the executor must be an Executor, not {type(executor).__name__}")
@@ -235,10 +256,6 @@ class Script:
             statements = with_bare_expectations(program.statements, parameters)
             with naming_cells(program):
                 return planned(replace(program, statements=statements), parameters, work)
-
-
-def _reported(plan: Plan, answerer: Answerer) -> Report[Distribution]:
-    return Reporter(plan, answerer).report()
 
 
 def _last_row(plan: Plan, answerer: Answerer) -> Distribution:

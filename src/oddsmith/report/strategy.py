@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
@@ -69,13 +69,19 @@ class Strategy:
     all_positions: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
-        known = {name for c in self.choices for d in c.decisions for name in columns_of(d)}
+        known = self.names if self.show else ()
         for name in self.show if self.show and self.choices else ():
             if name not in known:
                 hint = did_you_mean(name, known) or f"The names are: {', '.join(sorted(known))}."
                 raise OddsmithError(
                     f"no position has a name `{name}`", hint=hint if known else None
                 )
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names that the positions have, any of which can be given as `show`."""
+        decisions = [decision for choice in self.choices for decision in choice.decisions]
+        return tuple(dict.fromkeys([name for one in decisions for name in columns_of(one)]))
 
     def __iter__(self) -> Iterator[Choice]:
         return iter(self.choices)
@@ -105,15 +111,20 @@ class Strategy:
         """
         style = Style(exact, digits)
         with showing(limits, self._limits):
-            return render_fragment(Contents((), self.sheets(style)), style)
+            return render_fragment(Contents((), self.sheets(style, advice=())), style)
 
-    def sheets(self, style: Style) -> list[Sheet]:
-        """Returns the tables for a writer, leaving out positions that have only one option."""
+    def sheets(self, style: Style, advice: Sequence[str] = (_TO_SEE_MORE,)) -> list[Sheet]:
+        """Returns the tables for a writer, leaving out positions that have only one option.
+
+        `advice` goes below a table that is cut short.
+        """
         real = [(c, [d for d in c.decisions if not d.advice or d.advice.options > 1]) for c in self]
-        sheets = [sheet for c, own in real if own for sheet in self._sheets(c, own, style)]
+        sheets = [sheet for c, own in real if own for sheet in self._sheets(c, own, style, advice)]
         return sheets or [Sheet("", Grid([], [_NO_CHOICE]))]
 
-    def _sheets(self, choice: Choice, decisions: list[Decision], style: Style) -> Iterator[Sheet]:
+    def _sheets(
+        self, choice: Choice, decisions: list[Decision], style: Style, advice: Sequence[str]
+    ) -> Iterator[Sheet]:
         """Yields the table of one choice. A long one is preceded by each option's total share."""
         move = decisions[0].advice.move if decisions[0].advice else Move.PLAIN
         title, column = self._title(choice, move), _WORDS[move].column
@@ -129,9 +140,7 @@ class Strategy:
         if any(line.part is not None for line in shown):
             heading.append("in this position")
         cells = [_cells(line, total, style)[: len(heading)] for line in shown]
-        yield Sheet(
-            title, Grid([heading, *cells], notes and [*notes, _TO_SEE_MORE]), 1 + len(names)
-        )
+        yield Sheet(title, Grid([heading, *cells], notes and [*notes, *advice]), 1 + len(names))
 
     def _cut(
         self, lines: list[Line], noun: str, total: float, style: Style

@@ -22,7 +22,7 @@ from oddsmith.frontend.plan import Experiment, Plan
 from oddsmith.runner.backends import Sampler, estimate, exactly
 from oddsmith.runner.search import Candidate, Search
 from oddsmith.runner.shortcuts import LaterOdds, Shortcuts
-from oddsmith.solve.games.game import Game, keeping_games
+from oddsmith.solve.games.game import Game, games_so_far, keeping_games
 from oddsmith.solve.games.positions import Showing
 from oddsmith.solve.games.strategy import Choice, choices
 from oddsmith.syntax import nodes as n
@@ -31,7 +31,7 @@ T = TypeVar("T")
 Solver = Callable[[Experiment], Distribution]
 
 _MOST_SAMPLERS = 256
-"""How many compiled rows a rehearsal keeps. Any further rows are compiled for each rehearsal."""
+"""How many compiled rows a timed estimate keeps. Any further rows are compiled for each run."""
 
 
 class Method(NamedTuple):
@@ -42,6 +42,8 @@ class Method(NamedTuple):
     seed: int | str = 0
     explain: bool = False
     strategy: bool = False
+    exact_rows: int = 0
+    """How many rows at the start of an estimate are answered exactly all the same."""
 
     @property
     def allows_shortcuts(self) -> bool:
@@ -95,7 +97,9 @@ class SerialAnswerer:
         # Games can be very large, so a row holds on to them only when told to.
         if games and self._method.strategy:
             return found._replace(play=partial(choices, experiment.label, games))
-        return found._replace(play=partial(strategy_of, experiment, self._solve) if games else None)
+        if not games:
+            return found
+        return found._replace(play=partial(strategy_of, experiment, self._method.solver()))
 
     def best(self, search: Search) -> list[Candidate]:
         if self._method.trials is None:
@@ -103,22 +107,58 @@ class SerialAnswerer:
         return search.best(search.scored(lambda _, experiment: self._solve(experiment)))
 
 
-class Rehearsal:
-    """Makes the solvers with which a simulation is timed.
+class PartlyExact:
+    """Answers the first rows of an estimate exactly, and leaves the others to another answerer."""
 
-    They share their compiled code, so only the first timing includes the time to compile.
+    def __init__(self, exact: ExactRows, others: Answerer) -> None:
+        self._exact, self._others, self._left = exact, others, exact.count
+
+    def expect(self, addresses: Iterable[Address]) -> None:
+        if not self._left:
+            self._others.expect(addresses)
+
+    def answer(self, address: Address, experiment: Experiment) -> Answer[Distribution]:
+        if not self._left:
+            return self._others.answer(address, experiment)
+        self._left -= 1
+        if address not in self._exact.answers:
+            self._exact.answers[address] = self._exact.answerer.answer(address, experiment)
+        return self._exact.answers[address]
+
+    def best(self, search: Search) -> list[Candidate]:
+        return (self._exact.answerer if self._left else self._others).best(search)
+
+
+class ExactRows:
+    """The exact rows of an estimate. Their answers are kept, for each run of a timed estimate."""
+
+    def __init__(self, plan: Plan, method: Method) -> None:
+        self.count = method.exact_rows
+        self.answerer = SerialAnswerer(plan, method._replace(trials=None), exactly)
+        self.answers: dict[Address, Answer[Distribution]] = {}
+
+
+class RepeatedEstimate:
+    """Makes the solvers for the runs of a timed estimate.
+
+    Each gives the same odds as `Method.solver` would. But they share their compiled code and the
+    games that it has solved, so only the first run pays for those.
     """
 
     def __init__(self) -> None:
-        self._samplers: dict[object, Sampler] = {}
+        self._random = Random()
+        self._samplers: dict[object, tuple[Sampler, list[Game]]] = {}
 
-    def solver(self, trials: int) -> Solver:
+    def solver(self, method: Method) -> Solver:
+        self._random.seed(method.seed)
+
         def solve(experiment: Experiment) -> Distribution:
             key = id(experiment.output), *experiment.row.items()
-            sampler = self._samplers.get(key) or Sampler(experiment, Random())
-            if len(self._samplers) < _MOST_SAMPLERS:
-                self._samplers[key] = sampler
-            return estimate(experiment, sampler.counts(trials))
+            sampler, solved = self._samplers.get(key) or (Sampler(experiment, self._random), [])
+            (games := games_so_far()).extend(solved)
+            if key in self._samplers or len(self._samplers) < _MOST_SAMPLERS:
+                self._samplers[key] = sampler, games
+            return estimate(experiment, sampler.counts(method.trials or 1))
 
         return solve
 

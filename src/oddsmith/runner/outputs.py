@@ -5,7 +5,7 @@ An output is identified by its index among the program's statements.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -151,8 +151,13 @@ def every_roll(plan: Plan, times: int, random: Random) -> list[Roll]:
 class Reporter:
     """Builds the report of a program, and holds its rows and their memory to the limits."""
 
-    def __init__(self, plan: Plan, answerer: Answerer) -> None:
-        self._plan, self._answerer = plan, answerer
+    def __init__(
+        self,
+        plan: Plan,
+        answerer: Answerer,
+        on_row: Callable[[Row[Distribution]], object] | None = None,
+    ) -> None:
+        self._plan, self._answerer, self._on_row = plan, answerer, on_row
         self._count = self._size = 0
 
     def report(self) -> Report[Distribution]:
@@ -229,7 +234,7 @@ class Reporter:
         odds = answer.odds
         self._size += size_of(odds) + footprint([*experiment.labels.values()])
         check_bytes(self._size)
-        return Row(
+        row = Row(
             experiment.label,
             odds,
             {name: as_python(shown(value)) for name, value in experiment.row.items()},
@@ -238,6 +243,9 @@ class Reporter:
             answer.play,
             answer.chances,
         )
+        if self._on_row:
+            self._on_row(row)
+        return row
 
 
 def _name_of(plan: Plan) -> str | None:

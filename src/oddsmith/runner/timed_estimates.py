@@ -1,23 +1,29 @@
-"""Finds how many trials fit in a given time, for an estimate such as `--simulate 10s`."""
+"""Runs as many trials as fit in a given time, for an estimate such as `--simulate 10s`.
+
+All rows draw from one sequence of random numbers, so a run cannot be extended once it has finished.
+Instead the whole estimate is made again with more trials, for as long as there is time. The last
+result is then exactly what its number of trials and its seed would give.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from math import inf
 from time import monotonic
+from typing import TypeVar
 
 from oddsmith.limits import Limits
 from oddsmith.scalars import unboxed
 
-_SHARE_FOR_TIMING = 0.1
-"""The share of the time for the longest rehearsal. A larger share measures the pace better, but
-leaves time for fewer trials.
-"""
+T = TypeVar("T")
+
 _SHARE_TO_FILL = 0.9
 """The share of the remaining time that is planned for. The rest is a margin against running over.
 """
-_MOST_GROWTH = 8
-"""How many times longer each rehearsal may be than the last, whose timing may have been lucky."""
+_LEAST_GROWTH, _MOST_GROWTH = 1.2, 8
+"""By what factor a run must have more trials than the last, and may have if that was brief."""
+_ENOUGH_SHARE, _ENOUGH_TRIALS = 0.02, 50
+"""With less of the time or fewer trials than this, a run is too brief to tell the pace reliably."""
 _MOST_TRIALS = 10**15
 
 
@@ -30,24 +36,18 @@ def usual_limits(seconds: float | None) -> Limits:
     return Limits(seconds=Limits.seconds + seconds)
 
 
-def trials_in(seconds: float, rehearse: Callable[[int], object]) -> int:
-    """Times longer and longer rehearsals, and returns how many trials fit in the time then left.
-
-    Rows share one sequence of random numbers, so the real run must know its trials beforehand.
-    """
-
-    def timed(trials: int) -> float:
-        start = monotonic()
-        rehearse(trials)
-        return max(monotonic() - start, 1e-9)
-
-    # The real run will need as long to compile as the first rehearsal does.
-    end = monotonic() + seconds - timed(1)
-    trials, pace = 1, inf
-    while monotonic() < end and trials < _MOST_TRIALS:
-        pace = timed(trials) / trials
-        longer = int(min(seconds * _SHARE_FOR_TIMING / pace, trials * _MOST_GROWTH))
-        if longer < 2 * trials:
+def with_the_most_trials(seconds: float, run: Callable[[int], T]) -> T:
+    """Calls `run` with more and more trials until the time is used, and returns its last result."""
+    end = monotonic() + seconds
+    result, trials = run(1), 2  # this run also compiles, so its time says nothing about the pace
+    while (start := monotonic()) < end and trials < _MOST_TRIALS:
+        result = run(trials)
+        took = max(monotonic() - start, 1e-9)
+        # Some of that time did not depend on the trials, so this errs on the safe side.
+        growth = (end - monotonic()) * _SHARE_TO_FILL / took
+        if took < seconds * _ENOUGH_SHARE or trials < _ENOUGH_TRIALS:
+            growth = min(growth, _MOST_GROWTH)
+        if growth < _LEAST_GROWTH:
             break
-        trials = longer
-    return max(int((end - monotonic()) * _SHARE_TO_FILL / pace), 1)
+        trials = max(int(trials * growth), trials + 1)
+    return result
