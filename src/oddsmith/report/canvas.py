@@ -72,14 +72,16 @@ class Canvas:
             self.y += _LINE_HEIGHT
             self.text(16, self.y, line, extra=extra)
 
-    def tooltips(self, xs: Sequence[float], tips: Sequence[Sequence[str]]) -> None:
+    def tooltips(
+        self, xs: Sequence[float], tips: Sequence[Sequence[str]], height: float = PLOT_HEIGHT
+    ) -> None:
         """Adds a tooltip, given as lines of text, around each x coordinate of the plot."""
         edges = [LEFT, *[(a + b) / 2 for a, b in pairwise(xs)], self.right]
         for (left, right), lines in zip(pairwise(edges), tips, strict=False):
             tip = "\n".join([markup(line) for line in lines[: _MOST_ROWS_IN_A_TIP + 1]])
             self.tips.append(
                 f'<rect class="tip" x="{left:.1f}" y="{self.y:.1f}" width="{right - left:.1f}" '
-                f'height="{PLOT_HEIGHT}" fill="#888" fill-opacity="0"><title>{tip}</title></rect>'
+                f'height="{height}" fill="#888" fill-opacity="0"><title>{tip}</title></rect>'
             )
 
     def bar(self, box: tuple[float, float, float, float], series: int, tip: str) -> None:
@@ -111,12 +113,20 @@ class Canvas:
     def grid_lines(self, labels: Sequence[str]) -> None:
         """Draws a horizontal grid line for each label, evenly from the plot's bottom to its top."""
         for i, label in enumerate(labels):
-            y = self.y + PLOT_HEIGHT * (1 - i / (len(labels) - 1))
-            self.marks.append(
-                f'<line class="rule" stroke="#d8dee4" x1="{LEFT}" x2="{self.right}" '
-                f'y1="{y:.1f}" y2="{y:.1f}"/>'
-            )
-            self.text(LEFT - 6, y + 4, label, "end")
+            self._grid_line(self.y + PLOT_HEIGHT * (1 - i / (len(labels) - 1)), label)
+
+    def _grid_line(self, y: float, label: str) -> None:
+        self.marks.append(
+            f'<line class="rule" stroke="#d8dee4" x1="{LEFT}" x2="{self.right}" '
+            f'y1="{y:.1f}" y2="{y:.1f}"/>'
+        )
+        self.text(LEFT - 6, y + 4, label, "end")
+
+    def strip(self, floor: float, height: float, name: str, top: str) -> None:
+        """Draws the frame of a low plot of one row: its name, and grid lines at 0 and at `top`."""
+        self._grid_line(floor, "0%")
+        self._grid_line(floor - height, top)
+        self.text(LEFT, floor - height - 5, clipped(name, self.right - LEFT))
 
     def labels(
         self, texts: Sequence[str], xs: Sequence[float], base: float, slot: float | None
@@ -144,7 +154,13 @@ class Canvas:
                 self.curve([(x, self.y - 4), (x + 24, self.y - 4)], series, dots=False)
             else:
                 self.bar((x, self.y - 10, 24, 11), series, label)
-            self.text(x + 30, self.y, clipped(label, width - 40))
+            # A label is wrapped only if it is too long for a column that has the whole width.
+            letters = int((self.width - LEFT - 36) / LETTER_WIDTH)
+            first, *others = wrap(clipped(label, WIDTH - 2 * LEFT), letters) or [""]
+            self.text(x + 30, self.y, first)
+            for line in others:
+                self.y += _LINE_HEIGHT
+                self.text(x + 30, self.y, line)
 
     def svg(self, name: str) -> str:
         """Returns the finished image, with `name` as its title."""

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
-from typing import cast
+from itertools import chain, pairwise
+from typing import NamedTuple, cast
 
 from oddsmith.maths.tail import Number
 from oddsmith.report import plots
@@ -29,8 +29,10 @@ _MOST_MARKS = 320
 """The most numbers that are drawn without binning. More give finer detail and thinner bars."""
 _MOST_WORDS = 24
 """The most bars for outcomes that are not numbers. More leave less room for each label."""
-_THINNEST_STEM = 3
+_THINNEST_BAR = 2
 """The least width in pixels of a bar on an uneven axis. Wider bars overlap more often."""
+_STRIP_HEIGHT, _ROOM_FOR_A_LABEL = 84, 24
+"""The height in pixels of one row's strip, and how much of that is left free above its bars."""
 
 
 def _chart(canvas: Canvas, section: Section, *, titled: bool) -> None:
@@ -79,12 +81,18 @@ def _heading(title: str | None, rows: Rows, view: str) -> str:
 
 def _chances(canvas: Canvas, rows: Rows) -> list[str]:
     """Draws a horizontal bar for each yes-or-no row. Returns an empty list of notes."""
-    room = canvas.width * 5 // 12
-    start = 28 + min(max(display_width(row.label) for row in rows) * LETTER_WIDTH, room)
+    room, longest = canvas.width * 5 // 12, max(display_width(row.label) for row in rows)
+    is_above = longest * LETTER_WIDTH > room  # such labels would be cut short beside their bars
+    start = 16 if is_above else 28 + longest * LETTER_WIDTH
     for row in rows:
         odds, figure = row.distribution, chance_of_true(row.distribution, canvas.style)
         length = (canvas.right - 60 - start) * (odds.weights.get(True, 0) / odds.total)
-        canvas.text(start - 8, canvas.y + 13, clipped(row.label, room), "end")
+        if is_above:
+            canvas.y -= 6
+            canvas.line_of_text(row.label)
+            canvas.y += 6
+        else:
+            canvas.text(start - 8, canvas.y + 13, row.label, "end")
         canvas.bar((start, canvas.y, length, 17), 0, f"{row.label}: {figure}")
         canvas.text(start + length + 6, canvas.y + 13, figure)
         canvas.y += 23
@@ -94,20 +102,20 @@ def _chances(canvas: Canvas, rows: Rows) -> list[str]:
 def _plot(canvas: Canvas, rows: Rows, view: str) -> list[str]:
     """Draws the rows' distributions, and returns the notes to show below them.
 
-    Several rows of evenly spaced numbers are drawn as curves, and anything else as bars.
+    One row, or rows of words, are drawn as bars. Several rows of numbers are drawn as curves. But a
+    curve of exact chances would zigzag where a row skips outcomes, so such rows get a strip each.
     """
     numeric = kind_of(rows[0].distribution) == "number"
     most = _MOST_MARKS if numeric else _MOST_WORDS
     bands, notes = banded(rows, view, canvas.style.digits, most, most // 2)
     weights = [weights_in(bands, row.distribution, view) for row in rows]
-    shares = [
-        [w / row.distribution.total for w in ws] for row, ws in zip(rows, weights, strict=True)
-    ]
-    base = canvas.y + PLOT_HEIGHT
-    scale = PLOT_HEIGHT / _draw_y_axis(
-        canvas, max([share for row in shares for share in row], default=1)
+    highest = max(
+        [max(own, default=0) / r.distribution.total for r, own in zip(rows, weights, strict=True)]
     )
-    is_even = not numeric or _is_even(bands, rows)
+    is_even, are_several = not numeric or _is_even(bands, rows), numeric and len(rows) > 1
+    in_strips = are_several and not is_even and view == "exactly"
+    height = len(rows) * _STRIP_HEIGHT if in_strips else PLOT_HEIGHT
+    base = canvas.y + height
     if is_even:
         xs, slot = _even_positions(canvas, bands, numeric=numeric, view=view)
         canvas.labels([band.label for band in bands], xs, base, slot if not numeric else None)
@@ -115,37 +123,80 @@ def _plot(canvas: Canvas, rows: Rows, view: str) -> list[str]:
     else:
         xs = _on_a_round_axis(canvas, bands, base)
         closest = min([b - a for a, b in pairwise(xs)], default=0)
-        width = 0.85 * min(closest, 40) / len(rows)
-    as_curves = numeric and is_even and len(rows) > 1
-    for series, row in enumerate(rows):
-        odds = row.distribution
-        marks = list(zip(xs, shares[series], weights[series], bands, strict=True))
-        if as_curves:
-            possible = [i for i, band in enumerate(bands) if _can_occur(band, row)] or [0]
-            points = [(x, base - share * scale) for x, share, _, _ in marks]
-            first, last = possible[0], possible[-1]
-            dots = len(bands) <= plots.MOST_DOTS and len(possible) > last - first
-            canvas.curve(points[first : last + 1], series, dots=dots)
-            continue
-        for x, share, weight, band in marks:
-            if is_even or _can_occur(band, row):
-                left, own = x + (series - len(rows) / 2) * width, width
-                if not is_even and width < _THINNEST_STEM:  # each stem then lies on a wider one
-                    own = _THINNEST_STEM * min(len(rows) - series, 4)
-                    left = x - own / 2
-                tip = f"{band.label}: {chance(weight, odds, canvas.style)}"
-                canvas.bar((left, base - share * scale, own, share * scale), series, tip)
-    canvas.tooltips(
-        xs,
-        [
-            _tip(band, rows, [w[i] for w in weights], view, canvas.style)
-            for i, band in enumerate(bands)
-        ],
-    )
+        width = max(0.85 * min(closest, 40), _THINNEST_BAR)
+    tallest = _STRIP_HEIGHT - _ROOM_FOR_A_LABEL
+    marks_of_y = _round_percentages(highest or 1)
+    top = marks_of_y[-1] / 100
+    scale = (tallest if in_strips else height) / top
+    if not in_strips:
+        canvas.grid_lines([f"{mark:g}%" for mark in marks_of_y])
+    for series, (row, own) in enumerate(zip(rows, weights, strict=True)):
+        marks = [
+            _Mark(x, scale * (weight / row.distribution.total), weight, band)
+            for x, weight, band in zip(xs, own, bands, strict=True)
+        ]
+        possible = [mark for mark in marks if _can_occur(mark.band, row)]
+        if in_strips:
+            floor = canvas.y + (series + 1) * _STRIP_HEIGHT
+            canvas.strip(floor, tallest, row.label, f"{100 * top:g}%")
+            _bars(canvas, row, series, possible, floor, -width / 2, width)
+        elif are_several:
+            _curve(canvas, series, marks, possible or marks[:1], base, None if is_even else view)
+        else:
+            offset = (series - len(rows) / 2) * width
+            _bars(canvas, row, series, marks if is_even else possible, base, offset, width)
+    tips = [_tip(b, rows, [w[i] for w in weights], view, canvas.style) for i, b in enumerate(bands)]
+    canvas.tooltips(xs, tips, height)
     canvas.y = base + 24
-    if len(rows) > 1:
-        canvas.legend([row.label for row in rows], as_curves=as_curves)
+    if len(rows) > 1 and not in_strips:
+        canvas.legend([row.label for row in rows], as_curves=are_several)
     return notes
+
+
+class _Mark(NamedTuple):
+    """The place and height in pixels of one row's chance for one band, and that chance's weight."""
+
+    x: float
+    height: float
+    weight: int
+    band: Band
+
+
+def _bars(
+    canvas: Canvas,
+    row: Row[Statistics],
+    series: int,
+    marks: Sequence[_Mark],
+    base: float,
+    offset: float,
+    width: float,
+) -> None:
+    for x, height, weight, band in marks:
+        tip = f"{band.label}: {chance(weight, row.distribution, canvas.style)}"
+        canvas.bar((x + offset, base - height, width, height), series, tip)
+
+
+def _curve(
+    canvas: Canvas,
+    series: int,
+    marks: Sequence[_Mark],
+    possible: Sequence[_Mark],
+    base: float,
+    steps_for: str | None,
+) -> None:
+    """Draws a curve from the row's first possible outcome to its last.
+
+    `steps_for` is a cumulative view whose outcomes are uneven. Its chance stays level between them.
+    """
+    shown = [mark for mark in marks if possible[0].x <= mark.x <= possible[-1].x]
+    points = [(mark.x, base - mark.height) for mark in shown]
+    if steps_for:
+        corners = [
+            (a[0], b[1]) if steps_for == "at least" else (b[0], a[1]) for a, b in pairwise(points)
+        ]
+        points = [*chain(*zip(points, corners, strict=False)), points[-1]]
+    dots = not steps_for and len(marks) <= plots.MOST_DOTS and len(possible) == len(shown)
+    canvas.curve(points, series, dots=dots)
 
 
 def _tip(band: Band, rows: Rows, weights: Sequence[int], view: str, style: Style) -> list[str]:
@@ -196,13 +247,12 @@ def _on_a_round_axis(canvas: Canvas, bands: Sequence[Band], base: float) -> list
     return list(map(x_of, values))
 
 
-def _draw_y_axis(canvas: Canvas, highest: float) -> float:
-    """Draws the y axis up to a round percentage, and returns the probability at its top."""
+def _round_percentages(highest: float) -> list[float]:
+    """Returns the percentages for a y axis, from 0 to a round one that covers this probability."""
     steps = [m * 10.0**e for e in range(-9, 3) for m in (1, 2, 5)]
     step = next(step for step in steps if 5 * step >= 100 * highest - 1e-9)
     count = next(count for count in range(1, 6) if count * step >= 100 * highest - 1e-9)
-    canvas.grid_lines([f"{i * step:g}%" for i in range(count + 1)])
-    return count * step / 100
+    return [i * step for i in range(count + 1)]
 
 
 def _even_positions(
