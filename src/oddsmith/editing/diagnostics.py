@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from oddsmith.dialects.lookalikes import AS_ROLL20
 from oddsmith.dialects.reader import DIALECTS, read
-from oddsmith.dialects.rollers.chat import TOOLS, guessed
+from oddsmith.dialects.rollers.chat import TAKEN_FOR_A_COMMENT, TOOLS, guessed
 from oddsmith.errors import OddsmithError, ParseError
 from oddsmith.frontend.plan import check_names
 from oddsmith.limits import Limits, within
@@ -19,6 +19,9 @@ from oddsmith.source import CellSource, Source, Span, as_read
 
 _FOR_A_PROGRAMMER = re.compile(r"--[a-z]{3}|Limits\(|oddsmith\.")
 """Matches a hint that mentions a command-line option or Python, which an editor cannot use."""
+_LIMIT = re.compile(r"the limit `(\w+)` is (\S+)$")
+_UNITS = {"source_bytes": "bytes", "nesting": "levels", "call_depth": "nested calls"}
+"""The unit of each limit whose name is not itself the unit."""
 _LONGEST_FOREIGN_TEXT = 20_000
 """The longest text that is tried in other notations. Trying more would delay the diagnostic."""
 
@@ -53,7 +56,7 @@ class Diagnostic(NamedTuple):
 
 def diagnostic(problem: OddsmithError | Notice, text: str, dialect: str = "oddsmith") -> Diagnostic:
     """Returns the diagnostic for a `problem` that arose from reading `text` in this `dialect`."""
-    span, message = problem.span, problem.message
+    span, message = problem.span, _LIMIT.sub(_without_its_name, problem.message)
     if span and span.source.name:
         line = "" if isinstance(span.source, CellSource) else f", line {span.line}"
         message = f"in {span.source.name}{line}: {message}"
@@ -69,11 +72,13 @@ def diagnostic(problem: OddsmithError | Notice, text: str, dialect: str = "oddsm
         lines = (problem.hint or "").splitlines()
         advice = [line for line in lines if not _FOR_A_PROGRAMMER.search(line)]
     place = _offsets(text, span) if span else None
-    is_unread = isinstance(problem, ParseError) or message.endswith("is not defined")
-    notations = tuple(_notations(text, dialect)) if is_unread else ()
-    if (problem.hint or "").endswith(AS_ROLL20):
-        notations = tuple({"roll20"}.intersection(_notations(text, dialect)))
+    notations = tuple(_notations(text, dialect, _notations_to_try(problem)))
     return Diagnostic(message, place, tuple(advice), tuple(fixes), notations)
+
+
+def _without_its_name(limit: re.Match[str]) -> str:
+    """Returns "the limit here is 30 seconds", since an editor's user cannot set `seconds`."""
+    return f"the limit here is {limit[2]} {_UNITS.get(limit[1], limit[1])}"
 
 
 def _offsets(text: str, span: Span) -> tuple[int, int]:
@@ -92,8 +97,19 @@ def _offset(text: str, offset: int) -> int:
     return beyond - 1
 
 
-def _notations(text: str, own: str) -> Iterator[str]:
-    for dialect in DIALECTS if len(text) <= _LONGEST_FOREIGN_TEXT else ():
+def _notations_to_try(problem: OddsmithError | Notice) -> Sequence[str]:
+    """Returns the notations that the problem suggests the text may really be in."""
+    if isinstance(problem, ParseError) or "is not defined" in problem.message:
+        return DIALECTS
+    if (problem.hint or "").endswith(AS_ROLL20):
+        return ["roll20"]
+    # A comment that starts with `#` is a comment in our own notation too.
+    is_dropped = problem.message.endswith(TAKEN_FOR_A_COMMENT) and problem.span
+    return ["oddsmith"] if is_dropped and not is_dropped.text.startswith("#") else []
+
+
+def _notations(text: str, own: str, dialects: Sequence[str]) -> Iterator[str]:
+    for dialect in dialects if len(text) <= _LONGEST_FOREIGN_TEXT else ():
         with suppress(OddsmithError), within(Limits(seconds=2)):
             if dialect != own and _is_written_in(text, dialect):
                 yield dialect

@@ -25,6 +25,7 @@ from oddsmith.source import Span
 
 TOOLS = {tool.name.lower(): tool for tool in (ROLL20, FOUNDRY, AVRAE)}
 
+TAKEN_FOR_A_COMMENT = "takes this for a comment, so it does not change the roll"
 _VARIABLE = re.compile(r"[@?%$]\{[^}]*\}?|[@#][\w.-]+|\{[a-z_]\w{3,}\}", re.IGNORECASE)
 """Matches a reference to a character sheet, such as `@{strength}`."""
 _COMMAND = re.compile(r"[/!][a-z]+\b", re.IGNORECASE)
@@ -141,7 +142,7 @@ def _formula(line: Span, tree: Part, tool: Tool) -> Formula:
             notices.append(Notice(message, place))
     has_a_number = re.search("[0-9]", remark) and tool is not FOUNDRY  # there, `#` is deliberate
     if has_a_number or _LOOKS_LIKE_A_RULE.search(remark[:500]):
-        message = f"{tool.name} takes this for a comment, so it does not change the roll"
+        message = f"{tool.name} {TAKEN_FOR_A_COMMENT}"
         hint = f"For it to count, write it as {tool.name}'s modifiers, or use our own notation."
         notices.append(Notice(message, comment.span, hint))
     return Formula(line, line.text, text, tuple(dict.fromkeys(notices)), translator.pieces)
