@@ -3,7 +3,7 @@
 import type { Program } from "./protocol.ts";
 
 /** The settings that ask for exact odds, and not an estimate. */
-export const EXACTLY = { trials: 0, seed: null };
+export const EXACTLY = { trials: 0, seed: null, exactRows: 0 };
 /** An empty program with the default settings. */
 export const PLAIN: Program = {
   text: "",
@@ -33,13 +33,15 @@ function encoded(text: string): string {
   );
 }
 
-export function toHash({ text, data, dialect, view, exact, trials, seed }: Program): string {
+export function toHash(program: Program): string {
+  const { text, data, dialect, view, exact, trials, seed, exactRows } = program;
   const choices = [
     dialect !== PLAIN.dialect && `from=${dialect}`,
     view && `view=${view.replace(" ", "-")}`,
     exact && "exact=1",
     trials && (trials === USUAL_TRIALS && seed === null ? "simulate=1" : `trials=${trials}`),
     trials && seed !== null && `seed=${seed}`,
+    trials && exactRows && `exact-rows=${exactRows}`,
     ...data.map((file) => `file=${encoded(file.name)}&cells=${encoded(file.text)}`),
   ];
   return [`#dice=${encoded(text)}`, ...choices.filter(Boolean)].join("&");
@@ -63,5 +65,6 @@ export function fromHash(hash: string): Program | null {
     exact: parts.get("exact") === "1",
     trials,
     seed: trials ? whole("seed") : null,
+    exactRows: (trials && whole("exact-rows")) || 0,
   };
 }

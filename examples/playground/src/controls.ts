@@ -32,7 +32,8 @@ export class Controls {
     input.disabled = !VALUES[kind].test(value);
     input.parentElement?.classList.toggle("percentage", value.endsWith("%"));
     if (kind === "truth") input.checked = value.toLowerCase() === "true";
-    else if (input !== document.activeElement && input.ariaInvalid !== "true") input.value = value.replace("%", "");
+    else if (input !== document.activeElement && input.ariaInvalid !== "true")
+      input.value = value.replace("%", "");
   }
 
   /** Returns the labelled input for one control. */
@@ -46,13 +47,14 @@ export class Controls {
     const complaint = make("small", { role: "status" });
     input.oninput = () => {
       const { from, to } = this.controls[index];
-      const isGood = VALUES.number.test(input.value);
+      const typed = input.value.replace(/(?<!\d)\./, "0."); // the language has no `.25`
+      const isGood = VALUES.number.test(typed);
       input.ariaInvalid = String(!isGood);
       complaint.textContent = isGood
         ? ""
         : `Needs a plain number; it is still ${this.text.slice(from, to)}.`;
       const sign = this.text.slice(from, to).endsWith("%") ? "%" : "";
-      if (isGood) this.replace({ from, to }, input.value + sign);
+      if (isGood) this.replace({ from, to }, typed + sign);
     };
     input.onblur = () => {
       input.ariaInvalid = "false";

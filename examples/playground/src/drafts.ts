@@ -1,6 +1,6 @@
 // Saves the programs that the visitor has typed, as drafts in localStorage.
 // Each is stored as its date, its hash (see address.ts) and an optional name, separated by spaces.
-import { fromHash, toHash } from "./address.ts";
+import { PLAIN, fromHash, toHash } from "./address.ts";
 import type { Program } from "./protocol.ts";
 
 const PREFIX = "oddsmith draft ";
@@ -13,7 +13,7 @@ export interface Draft {
   name: string;
 }
 
-function read(key: string): Draft | undefined {
+export function read(key: string): Draft | undefined {
   try {
     const [saved, hash = "", name = ""] = (localStorage.getItem(key) ?? "").split(" ");
     const program = fromHash(hash);
@@ -26,7 +26,7 @@ function read(key: string): Draft | undefined {
 }
 
 /** Stores the draft and returns it. Returns undefined if storage is full or not allowed. */
-function write(draft: Draft): Draft | undefined {
+export function write(draft: Draft): Draft | undefined {
   try {
     const name = encodeURIComponent(draft.name.replace(/\p{Surrogate}/gu, "\ufffd"));
     localStorage.setItem(draft.key, `${draft.saved} ${toHash(draft.program)} ${name}`.trim());
@@ -46,6 +46,13 @@ export function drafts(): Draft[] {
   }
 }
 
+/** Whether two programs have the same work in them. Their views may differ. */
+export function haveTheSameText(a: Program, b: Program): boolean {
+  const withoutSettings = ({ text, data, dialect }: Program) =>
+    toHash({ ...PLAIN, text, data, dialect });
+  return withoutSettings(a) === withoutSettings(b);
+}
+
 /**
  * Saves the program over `lastSeen`, which is the draft as this tab last saw it. If there is none,
  * or if another tab has changed it since, a new draft is started. Returns the draft that was saved.
@@ -56,7 +63,7 @@ export function keep(
   name: string,
 ): Draft | undefined {
   const stored = lastSeen && read(lastSeen.key);
-  const isOurs = stored && lastSeen && toHash(stored.program) === toHash(lastSeen.program);
+  const isOurs = stored && lastSeen && haveTheSameText(stored.program, lastSeen.program);
   const own = stored ? stored.name && `${stored.name} (copy)` : (lastSeen?.name ?? name);
   const draft = isOurs ? stored : { key: PREFIX + Math.random(), name: own };
   return write({ ...draft, program, saved: Date.now() });
@@ -71,10 +78,12 @@ export function remove(key: string): void {
   localStorage.removeItem(key);
 }
 
-export function lastLineOf({ text }: Program): string {
-  return (text.split("\n").findLast((line) => line.trim()) ?? "").trim().slice(0, 40);
+/** Returns the first line that has a word or a number in it, without the sign of a comment. */
+export function firstLineOf({ text }: Program): string {
+  const line = text.split("\n").find((own) => /[\p{L}\d]/u.test(own)) ?? text;
+  return line.replace(/^[\s#\\]+/, "").trim().slice(0, 40);
 }
 
 export function nameOf(draft: Draft): string {
-  return draft.name || lastLineOf(draft.program);
+  return draft.name || firstLineOf(draft.program);
 }

@@ -1,6 +1,5 @@
 // The text editor, built on CodeMirror, with highlighting, completion and marks for errors.
 // It never adds to what is typed: no closing bracket, no indent, and no completion unless chosen.
-import { type Completion, type CompletionContext, autocompletion } from "@codemirror/autocomplete";
 import {
   HighlightStyle,
   StreamLanguage,
@@ -12,6 +11,7 @@ import { type ChangeSet, Compartment, EditorState, type Extension, Prec } from "
 import { highlightActiveLine, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { EditorView, minimalSetup } from "codemirror";
+import { completing, completionsOf } from "./completion.ts";
 import type { Place, Remark, Word } from "./protocol.ts";
 
 const COLOURS = HighlightStyle.define([
@@ -22,10 +22,6 @@ const COLOURS = HighlightStyle.define([
   { tag: tags.comment, color: "var(--faint)", fontStyle: "italic" },
 ]);
 const COMMENTS: Record<string, RegExp> = { oddsmith: /^#.*/, anydice: /^\\[^\\]*\\?/ };
-const NAME = /[\p{L}_][\p{L}\w]*/u;
-/** Matches where nothing is completed: in dice, a field, a comment, a string or a new name. */
-const NO_WORD_FITS =
-  /\b\d*d[\d%]+\w*$|\b\d\w*$|(^|[^.])\.\w*$|#.*|^[^"]*("[^"]*"[^"]*)*"[^"]*$|\b(let|def|for) +\w*$/i;
 
 export interface Listener {
   changed(changes: ChangeSet): void;
@@ -43,6 +39,10 @@ export class Editor {
     private listener: Listener,
   ) {
     this.view = new EditorView({ parent });
+    // An error or a roll below the editor takes room from it, and could hide the line being typed.
+    new ResizeObserver(() => {
+      if (this.view.hasFocus) this.view.dispatch({ scrollIntoView: true });
+    }).observe(parent);
   }
 
   get text(): string {
@@ -64,7 +64,7 @@ export class Editor {
       lintGutter(),
       highlightActiveLine(),
       bracketMatching(),
-      autocompletion({ selectOnOpen: false, icons: false }),
+      completing(),
       Prec.high(keymap.of([{ key: "Enter", run: newLine, shift: newLine }])),
       placeholder("Type a mechanic, such as 4d6 keep highest 3"),
       syntaxHighlighting(COLOURS),
@@ -81,6 +81,15 @@ export class Editor {
 
   replace({ from, to }: Place, insert: string): void {
     this.view.dispatch({ changes: { from, to, insert } });
+  }
+
+  /** Applies a fix. A caret beyond the fix stays there, and any other goes to the line's end. */
+  mend(place: Place, insert: string): void {
+    const isAfter = this.view.state.selection.main.from > place.to;
+    this.replace(place, insert);
+    const { doc, selection } = this.view.state;
+    const caret = isAfter ? selection.main.head : doc.lineAt(place.from + insert.length).to;
+    this.goTo({ from: caret, to: caret });
   }
 
   goTo({ from, to }: Place): void {
@@ -113,23 +122,8 @@ export class Editor {
     const kinds = new Map(
       words.map(({ text, kind }) => [text, kind === "keyword" ? "keyword" : "typeName"]),
     );
-    const complete = async (context: CompletionContext) => {
-      const word = context.matchBefore(NAME);
-      if (!words.length || context.matchBefore(NO_WORD_FITS) || !(word || context.explicit))
-        return null;
-      const names = await this.listener.namesAt([...context.state.sliceDoc(0, context.pos)].length);
-      const options = [
-        ...names.map((name) => completionOf(name, 1)),
-        ...words.map((own) => completionOf(own, 0)),
-      ];
-      return {
-        from: word?.from ?? context.pos,
-        options,
-        validFor: new RegExp(`^(?!d\\d)${NAME.source}$`, "u"),
-      };
-    };
     return StreamLanguage.define({
-      languageData: { autocomplete: complete },
+      languageData: { autocomplete: completionsOf(words, this.listener.namesAt) },
       token(stream) {
         if (dialect in COMMENTS && stream.match(COMMENTS[dialect])) return "comment";
         if (stream.match(/^("[^"]*"?|'[^']*'?)/)) return "string";
@@ -139,9 +133,4 @@ export class Editor {
       },
     });
   }
-}
-
-function completionOf({ text, signature, help }: Word, boost: number): Completion {
-  const shown = signature.startsWith(text) ? signature : text;
-  return { label: text, displayLabel: shown, detail: help, boost };
 }

@@ -3,7 +3,7 @@
 // Python cannot be interrupted there, so a slow job is stopped by terminating its worker. Loading a
 // new one takes seconds, so a spare is kept ready to take over from the main worker. Meanwhile the
 // spare answers the editor. A job is overtaken when a newer request makes its answer useless.
-import type { Answer, FromWorker, Kind, Request, Word } from "./protocol.ts";
+import type { Answer, FromWorker, Kind, Progress, Request, Word } from "./protocol.ts";
 
 /**
  * An overtaken job gets this long to finish before its worker is terminated. Waiting can save
@@ -33,7 +33,7 @@ interface Slot {
 
 export interface Listener {
   ready(vocabulary: Word[]): void;
-  progress(text: string): void;
+  progress(progress: Progress): void;
   failed(how: "loading" | "working"): void;
 }
 
@@ -149,7 +149,9 @@ export class Engine {
 
   private receive(slot: Slot, message: FromWorker): void {
     if ("failure" in message) return this.fail(slot, message.failure);
-    if ("progress" in message && !slot.job?.overtakenAt) this.listener.progress(message.progress);
+    // If both workers are busy, only the first is heard, so that the display does not alternate.
+    const heard = this.slots.find(({ job }) => job && !job.overtakenAt);
+    if ("progress" in message && slot === heard) this.listener.progress(message.progress);
     if ("ready" in message) {
       slot.isReady = true;
       this.listener.ready(message.ready);

@@ -17,16 +17,21 @@ export async function textOf(file: File): Promise<string | undefined> {
   }
 }
 
-export function fileOf({ file, draft }: Origin): string {
-  return file ?? (draft && /\.\w+$/.test(draft.name) ? draft.name : "odds.dice");
+/** Matches the ending of a program's file. In "Fireball v1.2", the ".2" is part of the name. */
+const ENDING = new RegExp(`\\.(dice|txt|${Object.keys(NOTATIONS).join("|")})$`, "i");
+
+/** Returns the draft's name or else the file's, without the signs that file systems refuse. */
+function fileOf({ file, draft }: Origin): string {
+  return (draft?.name || file || "odds").replace(/[\\/:*?"<>|]/g, "-");
 }
 
 export function stemOf(origin: Origin): string {
-  return fileOf(origin).replace(/\.\w+$/, "");
+  return fileOf(origin).replace(ENDING, "");
 }
 
-/** Returns the program's file name, with the extension changed if its dialect has changed. */
+/** Returns the name to save the program under, with an ending that tells its dialect. */
 export function nameToSave(origin: Origin, { dialect }: Program): string {
-  if (notationOf(fileOf(origin)) === dialect) return fileOf(origin);
+  const name = fileOf(origin);
+  if (ENDING.test(name) && notationOf(name) === dialect) return name;
   return `${stemOf(origin)}.${dialect === PLAIN.dialect ? "dice" : dialect}`;
 }

@@ -1,4 +1,5 @@
 // Draws the page from the state (see state.ts), and from nothing else.
+import { ESTIMATE_SECONDS } from "./asking.ts";
 import type { Controls } from "./controls.ts";
 import { byId, make, onChange } from "./dom.ts";
 import { nameOf } from "./drafts.ts";
@@ -7,10 +8,9 @@ import type { DataFile, Problem, Remark, Results, Rolls, Word } from "./protocol
 import { type Remedies, remarkOf } from "./remarks.ts";
 import { fill } from "./results.ts";
 import { rollsOf } from "./rolls.ts";
-import { type State, aboutTheText, current } from "./state.ts";
+import { type State, aboutTheText, current, problemOf } from "./state.ts";
+import type { StrategyTools } from "./strategy.ts";
 
-/** How long an estimate runs. A longer one is more accurate, but keeps the visitor waiting. */
-export const ESTIMATE_SECONDS = 10;
 const NO_NOTICES: Remark[] = [];
 const WORK = {
   none: "",
@@ -30,6 +30,7 @@ export interface Actions extends Remedies {
 export function drawing(
   editor: Editor,
   controls: Controls,
+  strategyTools: StrategyTools,
   actions: Actions,
 ): (state: State) => void {
   const setDialect = onChange((dialect: string, words: Word[]) =>
@@ -42,6 +43,7 @@ export function drawing(
   const drawResults = onChange((results?: Results) => {
     fill(byId("results"), results?.html ?? "");
     fill(byId("strategy"), results?.strategy ?? "");
+    strategyTools.search();
   });
   const drawNotices = onChange((notices: Remark[], text: string, apply: boolean) => {
     byId("notices").replaceChildren(
@@ -66,7 +68,7 @@ export function drawing(
 
   return (state) => {
     const { program, results } = state;
-    const problem = current(state, state.problem);
+    const problem = problemOf(state);
     const noticesApply = Boolean(aboutTheText(state, results));
     const notices = results?.value.notices ?? NO_NOTICES;
     setDialect(program.dialect, state.vocabulary);
@@ -76,6 +78,7 @@ export function drawing(
     drawProblem(problem, program.text);
     drawRolls(aboutTheText(state, state.rolls));
     drawResults(results?.value);
+    strategyTools.show(results?.value, state.grouping);
     drawNotices(notices, results?.of.text ?? "", noticesApply);
     drawBars(state, problem);
     drawStatus(state, problem);
@@ -91,7 +94,9 @@ function drawBars(state: State, problem?: Problem): void {
   byId<HTMLSelectElement>("dialect").value = program.dialect;
   byId<HTMLSelectElement>("view").value = program.view;
   byId<HTMLInputElement>("exact").checked = program.exact;
-  byId("warning").hidden = state.keepsDrafts;
+  byId("unsaved").hidden = !origin.isUnsaved;
+  byId("warning").hidden = !origin.hasFailedToSave;
+  byId("mishap").textContent = state.mishap;
 
   const isBlank = !program.text.trim();
   const results = current(state, state.results);
@@ -111,20 +116,28 @@ function drawBars(state: State, problem?: Problem): void {
   }
 }
 
+/** Whether an exact run has been slow enough to report its progress, and has no result yet. */
+function isWorthEstimating({ work, progress, asked, program }: State): boolean {
+  const isUnfinished = work === "working" || work === "stopped";
+  const isExact = asked === "run" && !program.trials;
+  return isUnfinished && isExact && Boolean(progress) && program.dialect !== "anydice";
+}
+
 /** Updates the status line, and marks the results as old if the program has changed. */
 function drawStatus(state: State, problem?: Problem): void {
   const results = current(state, state.results);
   const isOld = Boolean(state.results?.value.html) && !results;
   const trials = state.work === "none" && results?.trials;
   const estimate = trials ? `An estimate from ${trials.toLocaleString("en")} trials.` : "";
-  const progress = state.work === "working" && state.progress;
-  byId("status").textContent = state.mishap || progress || WORK[state.work] || estimate;
+  const progress = state.work === "working" && state.progress?.text;
+  byId("status").textContent = progress || WORK[state.work] || estimate;
   byId("old").hidden = !isOld;
   byId("output").classList.toggle("old", isOld);
   byId("progress").classList.toggle("active", isOld || state.work !== "none");
   byId("stop").hidden = state.work !== "working";
   byId("again").hidden = !["stopped", "not loaded", "broken"].includes(state.work);
   byId("again").textContent = state.work === "stopped" ? "Run again" : "Try again";
-  byId("exactly").hidden = !trials;
+  byId("exactly").hidden = byId("more").hidden = !trials;
+  byId("estimate").hidden = !isWorthEstimating(state);
   byId("welcome").hidden = Boolean(state.results?.value.html || problem) || state.work !== "none";
 }

@@ -1,6 +1,7 @@
 // The dialog in which the visitor searches and opens examples, and manages drafts.
+import { NOTATIONS, PLAIN } from "./address.ts";
 import { byId, make } from "./dom.ts";
-import { type Draft, drafts, lastLineOf, nameOf, remove, rename } from "./drafts.ts";
+import { type Draft, drafts, firstLineOf, nameOf, read, remove, rename, write } from "./drafts.ts";
 import { EXAMPLES, type Example } from "./examples.ts";
 
 export interface Listener {
@@ -15,11 +16,18 @@ export class Picker {
 
   constructor(private listener: Listener) {
     this.search.oninput = () => this.list();
-    this.search.onkeydown = (event) => {
-      if (event.key !== "Enter") return;
-      event.preventDefault();
-      this.dialog.querySelector<HTMLElement>(".item")?.click();
-    };
+    this.dialog.onkeydown = (event) => this.pressed(event);
+  }
+
+  private pressed(event: KeyboardEvent): void {
+    const items = [this.search, ...this.dialog.querySelectorAll<HTMLElement>(".item")];
+    const at = items.indexOf(event.target as HTMLElement);
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step && at >= 0) items[at + step]?.focus();
+    else if (event.key === "Enter" && at === 0 && !event.repeat) items[1]?.click();
+    // A held Enter would go on to press whichever button gets the focus next.
+    else if (event.key !== "Enter" || !event.repeat) return;
+    event.preventDefault();
   }
 
   show(): void {
@@ -34,21 +42,16 @@ export class Picker {
     const words = this.search.value.toLowerCase().split(" ");
     const fits = (text: string) => words.every((word) => text.toLowerCase().includes(word));
     const own = drafts().filter((draft) => fits(`${nameOf(draft)} ${draft.program.text}`));
-    const examples = (inCookbook: boolean) =>
-      EXAMPLES.filter(
-        ({ path, title, about }) =>
-          path.startsWith("cookbook/") === inCookbook && fits(`${title} ${about} ${path}`),
-      ).map((one) =>
-        make(
-          "li",
-          {},
-          this.item(one.title, one.about, () => this.listener.openExample(one)),
-        ),
-      );
+    const named = EXAMPLES.filter(({ path, title, about }) => fits(`${title} ${about} ${path}`));
+    const others = EXAMPLES.filter((one) => !named.includes(one) && fits(one.text));
+    const isARecipe = ({ path }: Example) => path.startsWith("cookbook/");
+    const rowOf = (one: Example) =>
+      make("li", {}, this.item(one.title, one.about, () => this.listener.openExample(one)));
     const groups = {
       "Your drafts": own.map((draft) => this.draft(draft)),
-      Games: examples(false),
-      Cookbook: examples(true),
+      Games: named.filter((one) => !isARecipe(one)).map(rowOf),
+      Cookbook: named.filter(isARecipe).map(rowOf),
+      "Examples that have those words in their text": others.map(rowOf),
     };
     const parts = Object.entries(groups).flatMap(([title, items]) =>
       items.length ? [make("h3", {}, title), make("ul", {}, ...items)] : [],
@@ -71,50 +74,66 @@ export class Picker {
     );
   }
 
-  /** Returns a draft's row, with buttons to rename and delete it. Deleting takes two clicks. */
+  /** Returns a draft's row, with buttons to rename and delete it. */
   private draft(draft: Draft): HTMLElement {
-    const date = new Date(draft.saved).toLocaleString(undefined, {
-      dateStyle: "medium",
-      timeStyle: "short",
-    });
-    const about = draft.name ? `${date} · ${lastLineOf(draft.program)}` : date;
-    const changed = () => {
-      this.listener.draftsChanged();
-      this.list();
-      this.search.focus();
-    };
-    const renamer = make("button", { ariaLabel: `Rename ${nameOf(draft)}` }, "Rename");
-    const remover = make("button", { ariaLabel: `Delete ${nameOf(draft)}` }, "Delete");
-    const row = make(
+    const { program, name, saved } = draft;
+    const about = [
+      new Date(saved).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
+      program.dialect !== PLAIN.dialect && NOTATIONS[program.dialect],
+      name && firstLineOf(program),
+    ];
+    const action = (label: string, onclick: () => void) =>
+      make("button", { ariaLabel: `${label} ${nameOf(draft)}`, onclick }, label);
+    const open = () => this.listener.openDraft(draft);
+    const row: HTMLElement = make(
       "li",
       {},
-      this.item(nameOf(draft), about, () => this.listener.openDraft(draft)),
-      renamer,
-      remover,
+      this.item(nameOf(draft), about.filter(Boolean).join(" · "), open),
+      action("Rename", () => this.renaming(row, draft)),
+      action("Delete", () => this.delete(row, draft)),
     );
-    renamer.onclick = () => {
-      const input = make("input", { value: nameOf(draft), ariaLabel: "Name", maxLength: 100 });
-      const form = make("form", {}, input, make("button", {}, "Keep name"));
-      form.onsubmit = (event) => {
-        event.preventDefault();
-        rename(draft.key, input.value.trim());
-        changed();
-      };
-      row.replaceChildren(form);
-      input.focus();
-      input.select();
-    };
-    remover.onclick = () => {
-      Object.assign(remover, {
-        textContent: "Delete for good",
-        ariaLabel: null,
-        className: "danger",
-      });
-      remover.onclick = () => {
-        remove(draft.key);
-        changed();
-      };
-    };
     return row;
+  }
+
+  /** Draws the row again from storage, and gives it the focus. */
+  private refresh(row: HTMLElement, draft: Draft): void {
+    const fresh = this.draft(read(draft.key) ?? draft);
+    row.replaceWith(fresh);
+    fresh.querySelector("button")?.focus();
+    this.listener.draftsChanged();
+  }
+
+  private renaming(row: HTMLElement, draft: Draft): void {
+    const input = make("input", { value: nameOf(draft), ariaLabel: "Name", maxLength: 100 });
+    const form = make("form", {}, input, make("button", {}, "Keep name"));
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      rename(draft.key, input.value.trim());
+      this.refresh(row, draft);
+    };
+    form.onkeydown = (event) => {
+      if (event.key !== "Escape") return;
+      event.preventDefault(); // which would close the whole dialog
+      this.refresh(row, draft);
+    };
+    row.replaceChildren(form);
+    input.focus();
+    input.select();
+  }
+
+  /**
+   * Deletes the draft, and offers to undo that. The row keeps its height, and Undo is at its other
+   * end, so that the second half of a double click lands on nothing.
+   */
+  private delete(row: HTMLElement, listed: Draft): void {
+    const draft = read(listed.key) ?? listed;
+    const undo = make("button", {}, "Undo");
+    undo.onclick = () => write(draft) && this.refresh(row, draft);
+    remove(draft.key);
+    row.style.height = `${row.offsetHeight}px`;
+    row.className = "deleted";
+    row.replaceChildren(undo, make("span", { role: "status" }, `Deleted ${nameOf(draft)}`));
+    undo.focus();
+    this.listener.draftsChanged();
   }
 }

@@ -16,6 +16,21 @@ export interface Program {
   /** The number of trials to simulate, or 0 for exact odds. */
   trials: number;
   seed: number | null;
+  /** How many of an estimate's first rows are exact all the same. */
+  exactRows: number;
+}
+
+/** How to show the tables of best play. */
+export interface Grouping {
+  /** The names by which to group the positions. If there are none, the library picks them. */
+  show: string[];
+  allRows: boolean;
+}
+
+/** What a slow job is doing, and how many rows it has finished. */
+export interface Progress {
+  text: string;
+  rows: number;
 }
 
 /** A range of the text, in UTF-16 code units. */
@@ -49,11 +64,17 @@ export interface Remark {
 
 export interface Problem extends Remark {
   canEstimate: boolean;
+  /** How many rows had been finished. */
+  rows: number;
+  /** Whether the text is really in another notation, so that earlier results would mislead. */
+  isMisread: boolean;
 }
 
 export interface Results {
   html: string;
   strategy: string;
+  /** The names that the strategy's positions have. */
+  names: string[];
   notices: Remark[];
   trials: number;
 }
@@ -81,8 +102,8 @@ export interface Word {
 
 /** For each kind of request: what it needs besides the program, and what it returns. */
 export interface Exchanges {
-  run: [{ width: number }, Results];
-  estimate: [{ width: number; seconds: number }, Results];
+  run: [{ width: number } & Grouping, Results];
+  estimate: [{ width: number; seconds: number } & Grouping, Results];
   roll: [object, Rolls];
   export: [{ format: string }, { text: string }];
   controls: [object, { controls: Control[] }];
@@ -98,6 +119,6 @@ export type ToWorker = { home: string } | Request;
 export type FromWorker =
   | { loading: true }
   | { ready: Word[] }
-  | { progress: string }
+  | { progress: Progress }
   | { answer: string }
   | { failure: string };

@@ -36,7 +36,7 @@ export function remarkOf(remark: Remark, text: string, remedies?: Remedies): HTM
   for (const dialect of remark.notations) {
     const button = make(
       "button",
-      { onclick: () => remedies.readAs(dialect) },
+      { onclick: () => remedies.readAs(dialect), className: dialect === "oddsmith" ? "main" : "" },
       `Read it as ${NOTATIONS[dialect]}`,
     );
     parts.push(make("p", { className: "notation" }, button));

@@ -28,17 +28,27 @@ export function fill(parent: HTMLElement, html: string): void {
   }
 }
 
+/** Returns a fraction such as "22/7" as a decimal with six significant digits. */
+function decimalOf(fraction: string): string {
+  // Either part may be too long for a JavaScript number, so its size is taken separately.
+  const [[top, topSize], [bottom, bottomSize]] = fraction
+    .split("/")
+    .map((digits) => [Number(`0.${digits}`), digits.length]);
+  const [digits, exponent] = (top / bottom).toExponential(5).split("e");
+  const power = Number(exponent) + topSize - bottomSize;
+  return Math.abs(power) < 7 ? String(Number(`${digits}e${power}`)) : `${digits}e${power}`;
+}
+
 /**
- * Returns a button with the first digits of a long fraction, which unfolds when it is clicked.
- * The caller's split puts fractions at odd indexes, and any other text is returned unchanged.
+ * Returns a button that shows a long fraction as a decimal, and unfolds when it is clicked. The
+ * caller's split puts fractions at odd indexes, and any other text is returned unchanged.
  */
 function folded(text: string, index: number): Node | string {
   if (index % 2 === 0 || text.length <= LONGEST_FRACTION) return text;
-  const brief = text.replace(/(\d{6})\d{2,}/g, "$1…");
   const button = make(
     "button",
-    { className: "fraction", title: "Show every digit", value: text },
-    brief,
+    { className: "fraction", title: "Show the exact fraction", value: text },
+    `${decimalOf(text)}…`,
   );
   button.onclick = () => button.replaceWith(make("span", { className: "unfolded" }, text));
   return button;
@@ -47,7 +57,9 @@ function folded(text: string, index: number): Node | string {
 /** Returns the tables as they are shown, as text with tabs between the cells. */
 export function tablesIn(...parents: HTMLElement[]): string {
   const textOf = (cell: Element) => {
-    const text = cell.querySelector("button")?.value ?? cell.textContent;
+    const text = [...cell.childNodes]
+      .map((node) => (node instanceof HTMLButtonElement ? node.value : node.textContent))
+      .join("");
     // A spreadsheet would run such a label as a formula.
     return /^\s*([=+@]|-(?![\d./]+$))/.test(text.normalize("NFKC")) ? `'${text}` : text;
   };
@@ -57,7 +69,8 @@ export function tablesIn(...parents: HTMLElement[]): string {
   const lines = parts.map((part) => {
     if (!(part instanceof HTMLTableElement))
       return part.matches("p") ? part.textContent : `\n${textOf(part)}`;
-    return [...part.rows].map((row) => [...row.cells].map(textOf).join("\t")).join("\n");
+    const shown = [...part.rows].filter((row) => !row.hidden);
+    return shown.map((row) => [...row.cells].map(textOf).join("\t")).join("\n");
   });
   return `${lines.join("\n").replace(/^\n/, "")}\n`;
 }

@@ -23,5 +23,10 @@ export function rollsOf({ rolls, more }: Rolls): HTMLElement[] {
     const summary = make("summary", {}, make("span", {}, label), make("strong", {}, value), tray);
     return make("details", { className: "roll" }, summary, make("pre", {}, story));
   });
-  return more ? [...parts, make("p", {}, `and ${more} more rows`)] : parts;
+  const note = "Each line is a separate roll, so a name can have another value on each.";
+  return [
+    ...(rolls.length > 1 ? [make("p", { className: "separate" }, note)] : []),
+    ...parts,
+    ...(more ? [make("p", {}, `and ${more} more rows`)] : []),
+  ];
 }

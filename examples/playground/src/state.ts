@@ -4,7 +4,17 @@
 // for, and `current` and `aboutTheText` say whether it still applies.
 import { PLAIN, toHash } from "./address.ts";
 import type { Draft } from "./drafts.ts";
-import type { Control, Problem, Program, Results, Rolls, Word } from "./protocol.ts";
+import type {
+  Control,
+  Grouping,
+  Kind,
+  Problem,
+  Program,
+  Progress,
+  Results,
+  Rolls,
+  Word,
+} from "./protocol.ts";
 
 export interface Answered<Value> {
   of: Program;
@@ -21,6 +31,12 @@ export interface Origin {
   draft?: Draft;
   /** The name to give the program's draft when that is first saved. */
   nameToKeep?: string;
+  /** True until the first edit after the draft was opened. */
+  isUntouched?: boolean;
+  /** True if storage has no draft with the program, because it was deleted or could not be saved. */
+  isUnsaved?: boolean;
+  /** True if the last attempt to save the draft failed. */
+  hasFailedToSave?: boolean;
 }
 
 export interface State {
@@ -32,13 +48,16 @@ export interface State {
   controls: Control[];
   vocabulary: Word[];
   work: "none" | "loading" | "working" | "stopped" | "not loaded" | "broken";
-  progress: string;
+  /** The last report of the work that is running, or that was stopped. */
+  progress?: Progress;
+  /** The kind of request that this work is for. */
+  asked?: Kind;
+  grouping: Grouping;
   /** A message about a file that could not be opened. The next change clears it. */
   mishap: string;
-  /** False if the last attempt to save a draft failed. */
-  keepsDrafts: boolean;
 }
 
+export const USUAL_GROUPING: Grouping = { show: [], allRows: false };
 export const NOTHING_ANSWERED = { results: undefined, problem: undefined, rolls: undefined };
 
 /** Holds the state, and redraws the page after each update. */
@@ -49,9 +68,8 @@ export class Store {
     controls: [],
     vocabulary: [],
     work: "none",
-    progress: "",
+    grouping: USUAL_GROUPING,
     mishap: "",
-    keepsDrafts: true,
   };
 
   constructor(private draw: (state: State) => void) {}
@@ -64,6 +82,16 @@ export class Store {
 
 export function areAlike(a: Program, b: Program): boolean {
   return a === b || toHash(a) === toHash(b);
+}
+
+/** Whether two programs have the same odds, because they differ at most in how those are shown. */
+export function askTheSame(a: Program, b: Program): boolean {
+  return a === b || areAlike(a, { ...b, view: a.view, exact: a.exact });
+}
+
+/** Returns the current problem. A change of view does not make a problem go away. */
+export function problemOf({ program, problem }: State): Problem | undefined {
+  return problem && askTheSame(problem.of, program) ? problem.value : undefined;
 }
 
 /** Returns the answer's value if the text, data and dialect are still the ones that it is for. */

@@ -5,12 +5,11 @@ import bridge from "./bridge.py?raw";
 import { FILES } from "./examples.ts";
 import type { FromWorker, ToWorker } from "./protocol.ts";
 
-type Tell = (seconds: number, activity: string) => void;
+type Tell = (text: string, rows: number) => void;
 let answer: (request: string, tell: Tell) => string;
 
 const say = (message: FromWorker) => postMessage(message);
-const tell: Tell = (seconds, activity) =>
-  say({ progress: `${Math.floor(seconds)} s: ${activity}` });
+const tell: Tell = (text, rows) => say({ progress: { text, rows } });
 
 // Pyodide waits for ever if one of its downloads fails, so each is watched to its end here.
 const plainFetch = fetch;

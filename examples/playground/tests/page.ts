@@ -33,7 +33,7 @@ export async function type(page: Page, text: string): Promise<void> {
 
 export async function pick(page: Page, words: string): Promise<void> {
   await page.locator("#menu").click();
-  await page.getByRole("searchbox").fill(words);
+  await page.getByLabel("Search", { exact: true }).fill(words);
   await page.locator(".item").first().click();
 }
 

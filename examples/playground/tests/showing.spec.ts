@@ -20,11 +20,14 @@ test("opens on an example, asks no other host, and follows its controls", async 
   await expect(results(page)).toContainText("19.50");
   await bonus.fill("1e3");
   await expect(page.locator("#controls")).toContainText("it is still 9");
+  await bonus.fill(".25");
+  await expect(editor(page)).toContainText("let bonus = 0.25");
 
   await button(page, "Roll once").click();
   await expect(page.locator(".roll")).toHaveCount(2);
   await expect(page.locator(".roll").last().locator(".die")).toHaveCount(4);
   await expect(page.locator(".die s")).toHaveCount(1);
+  await expect(page.locator("#rolls")).toContainText("Each line is a separate roll");
 
   await retype(page, "let hard = false\nd6 + oops");
   await expect(page.locator(".roll")).toHaveCount(0);
@@ -47,9 +50,14 @@ test("results are marked as old during a run, after Stop and after an error", as
   await editor(page).fill(SLOW);
   await expect(status(page)).toContainText(/\d s: /);
   await expect(old).toBeInViewport();
+  await expect(status(page)).toContainText(/^[3-9] s: /);
+  await page.getByLabel("View").selectOption("at most");
+  expect(await status(page).textContent()).toMatch(/^([3-9]|\d\d) s: /);
   await button(page, "Stop").click();
+  await page.getByLabel("View").selectOption("summary");
   await button(page, "Copy link").click();
   await expect(status(page)).toHaveText("Stopped.");
+  await expect(button(page, "Estimate instead")).toBeVisible();
   await expect(old).toBeVisible();
   await editor(page).fill("d6 +");
   await expect(page.locator("#problem")).toContainText("stops short");
@@ -91,15 +99,20 @@ test("an estimate is offered where it helps, and its link repeats it @firefox", 
 }) => {
   await page.goto(link("mean(d1000000000)"));
   await expect(page.locator("#problem")).toContainText("too many outcomes");
+  await expect(page.locator("#problem")).toContainText("the limit here is 2,000,000 outcomes");
   await expect(button(page, /Estimate/)).toHaveCount(0);
-  await retype(page, 'table summary\n"huge": d1000000000 % 7');
+  await retype(page, 'table summary\n"small": 2d6\n"huge": d1000000000 % 7');
   await button(page, /Estimate/).click();
   await expect(status(page)).toContainText(/An estimate from [\d,]+ trials/);
   const [address, figures] = [page.url(), await results(page).innerText()];
-  expect(address).toMatch(/&trials=\d+&seed=\d+$/);
+  expect(address).toMatch(/&trials=\d+&seed=\d+&exact-rows=1$/);
+  await expect(results(page).locator("dd").first()).toHaveText("mean 7.00");
   await page.reload();
   await expect(results(page)).toContainText("huge");
   expect(await results(page).innerText()).toBe(figures);
+  await page.evaluate(() => (location.hash = "#dice=d6&trials=100&seed=1"));
+  await button(page, "More trials").click();
+  await expect(status(page)).toContainText("An estimate from 400 trials");
 });
 
 test("has the examples and the whole manual, and `use` finds nothing else", async ({ page }) => {
@@ -111,6 +124,21 @@ test("has the examples and the whole manual, and `use` finds nothing else", asyn
   await pick(page, "pig");
   await expect(page.locator("#strategy").getByRole("table")).toContainText("2 to 19");
   await expect(results(page).locator("dd, td").first()).toBeInViewport();
+  await button(page, "Roll once").click();
+  await expect(page.locator(".roll").last().locator(".die").first()).toBeVisible();
+
+  await pick(page, "shut the box");
+  const rows = page.locator("#strategy table").last().locator("tbody tr:visible");
+  await expect(page.locator("#strategy")).toContainText("Left out");
+  await expect(page.locator("#strategy")).not.toContainText("--show");
+  await page.getByLabel("Find a position").fill("1 2 3 9, 12");
+  await expect(page.getByLabel("All rows")).toBeChecked();
+  await expect(page.locator("#strategy")).not.toContainText("Left out");
+  await expect(rows).toHaveCount(1);
+  await page.getByLabel("Find a position").fill("");
+  await page.getByLabel("roll", { exact: true }).check();
+  await expect(page.locator("#strategy").getByRole("columnheader", { name: "open" })).toBeHidden();
+
   await editor(page).fill('use "cookbook/pig.dice"\n"mine": turn(20)');
   await expect(results(page)).toContainText("mine");
   await editor(page).fill('use "../tmp/other.dice"\nd6');
@@ -140,6 +168,15 @@ test("a roll shows a card by its name, or else by its values", async ({ page }) 
   );
   await button(page, "Roll once").click();
   await expect(page.locator(".die.card")).toHaveText(["Llanowar Elves", "7 hearts"]);
+  await editor(page).fill('d{"success, advantage and a triumph"}');
+  await button(page, "Roll once").click();
+  await expect(page.locator(".die")).toHaveText("success, advantage and a triumph");
+  await editor(page).fill("let r = d6; r given r == 100");
+  await button(page, "Roll once").click();
+  await expect(page.locator("#problem")).toContainText("can never hold");
+
+  await editor(page).fill("d6!\n2 * d4");
+  await expect(results(page).locator("svg").getByText("0%", { exact: true })).toHaveCount(2);
 });
 
 test("a link's text never becomes markup", async ({ page }) => {
@@ -155,12 +192,12 @@ test("a link's text never becomes markup", async ({ page }) => {
 });
 
 test.describe("on a phone", () => {
-  test.use({ viewport: { width: 360, height: 740 }, colorScheme: "dark", hasTouch: true });
+  test.use({ viewport: { width: 320, height: 740 }, colorScheme: "dark", hasTouch: true });
 
   test("the answer is on the first screen, and all can be read", async ({ page }) => {
     await page.goto(link("n d6 for n in 1..12", "&exact=1"));
     await expect(results(page).locator("dd").first()).toBeInViewport({ ratio: 1 });
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
     await expect(page.locator("body")).toHaveCSS("background-color", "rgb(20, 23, 28)");
     const sizes = await results(page)
       .locator("svg text")
@@ -175,8 +212,24 @@ test.describe("on a phone", () => {
     await expect(page.getByText("Scroll sideways")).toBeVisible();
 
     await editor(page).fill("40d6 > 140");
-    await results(page).getByTitle("Show every digit").click();
+    await expect(results(page).getByTitle("Show the exact fraction")).toHaveText(/^0\.48\d{4}…$/);
+    await results(page).getByTitle("Show the exact fraction").click();
     await expect(results(page).locator(".unfolded")).toHaveText(/^\d{25,}\/\d{25,}$/);
+
+    const label = "a label that is far too long to stand beside its bar";
+    await editor(page).fill(`let alpha = 1\nlet beta = 2\nlet gamma = 3\n"${label}": d6 > 2\nd4 > 1`);
+    await expect(results(page).locator("svg")).toContainText("beside its bar");
+    await expect(results(page).locator("svg")).not.toContainText("…");
+    await page.evaluate(() => scrollTo(0, 0));
+    await expect(page.getByLabel("gamma")).toBeInViewport({ ratio: 1 });
+    await expect(button(page, "Download CSV")).toBeInViewport();
+    await page.locator("#menu").click();
+    expect((await page.locator(".item").first().boundingBox())?.width).toBeGreaterThan(200);
+    await page.keyboard.press("Escape");
+    const file = { name: "a.dice", mimeType: "text/plain", buffer: Buffer.from([0xff]) };
+    await page.locator("#file").setInputFiles(file);
+    await expect(page.getByRole("alert").getByText("could not be opened")).toBeInViewport();
+
     await editor(page).fill(SLOW);
     await page.evaluate(() => scrollTo(0, 0));
     await expect(button(page, "Stop")).toBeInViewport();

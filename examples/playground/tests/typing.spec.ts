@@ -1,4 +1,4 @@
-// The page never changes or loses what was typed.
+// The editor changes the text only when it is asked to.
 import { expect, test } from "@playwright/test";
 import {
   button,
@@ -6,26 +6,24 @@ import {
   editor,
   expectText,
   link,
-  pick,
   results,
   retype,
   type,
 } from "./page.ts";
 
-test("Enter is a new line, unless a completion has been picked @firefox", async ({ page }) => {
+test("only Tab accepts a completion that was not asked for @firefox", async ({ page }) => {
   await page.goto(link("d4"));
   await expect(results(page)).toContainText("25.00%");
   await retype(page, "let dmg_bonus = 1\ndef hits(dice) = {\n  let dmg = dice count 6\n  2 * dmg");
   await expect(page.getByRole("option", { name: /dmg_bonus/ })).toBeVisible();
   await page.waitForTimeout(300);
   await type(page, '\n}\ntable "Hits" by n');
-  await expect(page.getByRole("option", { name: /^not/ })).toBeVisible();
+  await expect(page.getByRole("option", { name: "not", exact: true })).toBeVisible();
   await page.waitForTimeout(300);
   await type(page, "\nhit");
   await expect(page.getByRole("option", { name: /hits\(dice\)/ })).toBeVisible();
   await page.waitForTimeout(300);
-  await page.keyboard.press("ArrowDown");
-  await page.keyboard.press("Enter");
+  await page.keyboard.press("Tab");
   await type(page, "(n d6) for n in 1..3");
   await expectText(
     page,
@@ -42,6 +40,20 @@ test("Enter is a new line, unless a completion has been picked @firefox", async 
       .getByText(word, { exact: true })
       .evaluate((span) => getComputedStyle(span).color);
   expect(await colour("count")).not.toBe(await colour("d6"));
+
+  await retype(page, "\nd8");
+  await page.keyboard.press("ArrowUp");
+  await type(page, "repe");
+  await expect(page.getByRole("option", { name: /^repeat/ })).toBeVisible();
+  await page.keyboard.press("Tab");
+  await expectText(page, "repeat NAME = START until CONDITION do NEXT\nd8");
+  await type(page, "1");
+  await page.keyboard.press("Tab");
+  await type(page, "ma");
+  await expect(page.getByRole("option", { name: /^max/ }).first()).toBeVisible();
+  await page.keyboard.press("ArrowDown");
+  await type(page, "!");
+  await expectText(page, "repeat 1 = ma until CONDITION do NEXT\nd8!");
 });
 
 test("a reading replaces its own span, and lapses when the text changes @firefox", async ({
@@ -66,75 +78,29 @@ test("a reading replaces its own span, and lapses when the text changes @firefox
   await page.locator("#problem").getByRole("button", { name: "bonus" }).click();
   await expectText(page, "let bonus = 1\n4d6 keep highest 3\nd4 + bonus ");
 
+  await retype(page, "4d6 keep 3");
+  await button(page, "4d6 keep highest 3").click();
+  await type(page, " + 2");
+  await expectText(page, "4d6 keep highest 3 + 2");
+
+  await editor(page).fill("d6\n".repeat(60));
+  await type(page, "4d6 keep 3");
+  await expect(button(page, "4d6 keep highest 3")).toBeVisible();
+  await expect(page.locator(".cm-activeLine")).toBeInViewport({ ratio: 0.9 });
+
+  await retype(page, "5d10>8");
+  await button(page, "Read it as Roll20").click();
+  await expect(results(page)).toContainText("1.50");
+  await retype(page, "4d6 keep highest 3");
+  await expect(button(page, "Read it as oddsmith")).toHaveClass("main");
+  await expect(results(page)).toBeEmpty();
+  await button(page, "Read it as oddsmith").click();
+  await expect(results(page)).toContainText("12.24");
+
   await retype(page, "output [highest 3 of 4d6]");
   await expect(page.locator("#problem")).not.toContainText("--from");
   await button(page, "Read it as AnyDice").click();
   await expect(results(page)).toContainText("output 1");
-});
-
-test("two tabs on one draft keep both their texts @firefox", async ({ page, context }) => {
-  await page.goto("./");
-  await retype(page, "7d7");
-  const other = await context.newPage();
-  await other.goto("./");
-  await expectText(other, "7d7");
-  await retype(other, "7d7 + 2");
-  await page.bringToFront();
-  await retype(page, "7d7 + 1");
-  await page.locator("#menu").click();
-  await expect(page.locator(".item", { hasText: "7d7" })).toHaveText([
-    /\(copy\).*7d7 \+ 1$/,
-    /7d7 \+ 2$/,
-  ]);
-});
-
-test("a draft keeps its text, view and name, and undoing stays within it", async ({ page }) => {
-  await page.goto(link("d4"));
-  await retype(page, "7d7 # mine");
-  await page.getByLabel("View").selectOption("at most");
-  await page.reload();
-  await expectText(page, "7d7 # mine");
-  await page.goBack();
-  await expectText(page, "d4");
-  await expect(page.locator("#name")).toHaveText("From a link");
-
-  await pick(page, "craps");
-  await expect(page.locator("#name")).toHaveText("Craps");
-  await pick(page, "mine 7d7");
-  await editor(page).press("ControlOrMeta+z");
-  await expectText(page, "7d7 # mine");
-  await expect(page.getByLabel("View")).toHaveValue("at most");
-
-  await page.locator("#menu").click();
-  await button(page, "Rename 7d7 # mine").click();
-  await page.getByLabel("Name", { exact: true }).fill("Lucky sevens");
-  await page.keyboard.press("Enter");
-  await expect(page.locator("#name")).toHaveText("Lucky sevens");
-  await button(page, "Delete Lucky sevens").click();
-  await button(page, "Delete for good").click();
-  await expect(page.getByRole("heading", { name: "Your drafts" })).toBeHidden();
-});
-
-test("drafts and links of the first release open", async ({ page }) => {
-  await page.addInitScript(() =>
-    localStorage.setItem("oddsmith draft 0.5", "1700000000000 #dice=d8%3E3&exact=1"),
-  );
-  await page.goto("./");
-  await expect(results(page)).toContainText("5/8");
-  await page.goto(link("d2", "&view=at-least&simulate=1"));
-  await expect(results(page)).toContainText("10,000 trials");
-});
-
-test("the warning that drafts cannot be kept stays", async ({ page }) => {
-  await page.addInitScript(() => {
-    Storage.prototype.setItem = () => {
-      throw new Error("full");
-    };
-  });
-  await page.goto("./");
-  await retype(page, "d5");
-  await expect(results(page)).toContainText("20.00%");
-  await expect(page.getByText("cannot keep your drafts")).toBeVisible();
 });
 
 test("a file keeps its name and its notation, and results can be taken away", async ({ page }) => {
