@@ -18,6 +18,7 @@ from oddsmith.source import display_width, printable
 WIDTH, NARROWEST = 720, 260
 LEFT, _MARGIN = 56, 24
 PLOT_HEIGHT, _LINE_HEIGHT, LETTER_WIDTH = 240, 19, 7.2
+_LONGEST_LABEL = 120
 
 _MOST_ROWS_IN_A_TIP = 16
 """How many rows a tooltip lists. More would enlarge the file, and might not fit the screen."""
@@ -130,18 +131,26 @@ class Canvas:
 
     def labels(
         self, texts: Sequence[str], xs: Sequence[float], base: float, slot: float | None
-    ) -> None:
-        """Draws the labels of the x axis below `base`, skipping any that would overlap.
+    ) -> float:
+        """Draws the labels of the x axis below `base`, and returns how much height they take.
 
-        `slot` is the width that each label has, or None on a numeric axis.
+        `slot` is the width that each word has, or None on a numeric axis. Words that do not fit are
+        slanted. Labels that would overlap are skipped.
         """
-        free = 0.0
-        for text, x in zip(texts, xs, strict=True):
-            label = clipped(text, max(slot or 120, 60))
-            half = display_width(label) * LETTER_WIDTH / 2
-            if x - half >= free and x + half <= self.width:
+        labels = [clipped(text, max(slot or 0, _LONGEST_LABEL)) for text in texts]
+        widths = [display_width(label) * LETTER_WIDTH for label in labels]
+        is_slanted, free = bool(slot and max(widths, default=0) > slot), 0.0
+        for label, x, width in zip(labels, xs, widths, strict=True):
+            half = 7 if is_slanted else width / 2
+            if x - half < free or x + half > self.width:
+                continue
+            if is_slanted:
+                turn = f' transform="rotate(-60 {x + 4:.1f} {base + 12:.1f})"'
+                self.text(x + 4, base + 12, label, "end", turn)
+            else:
                 self.text(x, base + 17, label, "middle")
-                free = x + half + (0 if slot else 10 if len(texts) < 30 else 30)
+            free = x + half + (0 if slot else 10 if len(texts) < 30 else 30)
+        return 16 + max(widths) * 0.87 if is_slanted else 24
 
     def legend(self, labels: Sequence[str], *, as_curves: bool) -> None:
         width = min(max(map(display_width, labels)) * LETTER_WIDTH + 48, self.right - LEFT)

@@ -31,7 +31,7 @@ _MOST_WORDS = 24
 """The most bars for outcomes that are not numbers. More leave less room for each label."""
 _THINNEST_BAR = 2
 """The least width in pixels of a bar on an uneven axis. Wider bars overlap more often."""
-_STRIP_HEIGHT, _ROOM_FOR_A_LABEL = 84, 24
+_STRIP_HEIGHT, _ROOM_FOR_A_LABEL = 94, 34
 """The height in pixels of one row's strip, and how much of that is left free above its bars."""
 
 
@@ -118,10 +118,10 @@ def _plot(canvas: Canvas, rows: Rows, view: str) -> list[str]:
     base = canvas.y + height
     if is_even:
         xs, slot = _even_positions(canvas, bands, numeric=numeric, view=view)
-        canvas.labels([band.label for band in bands], xs, base, slot if not numeric else None)
+        below = canvas.labels([band.label for band in bands], xs, base, None if numeric else slot)
         width = max(0.85 * min(slot, 160) / len(rows), 1)
     else:
-        xs = _on_a_round_axis(canvas, bands, base)
+        xs, below = _on_a_round_axis(canvas, bands, base), 24
         closest = min([b - a for a, b in pairwise(xs)], default=0)
         width = max(0.85 * min(closest, 40), _THINNEST_BAR)
     tallest = _STRIP_HEIGHT - _ROOM_FOR_A_LABEL
@@ -147,7 +147,7 @@ def _plot(canvas: Canvas, rows: Rows, view: str) -> list[str]:
             _bars(canvas, row, series, marks if is_even else possible, base, offset, width)
     tips = [_tip(b, rows, [w[i] for w in weights], view, canvas.style) for i, b in enumerate(bands)]
     canvas.tooltips(xs, tips, height)
-    canvas.y = base + 24
+    canvas.y = base + below
     if len(rows) > 1 and not in_strips:
         canvas.legend([row.label for row in rows], as_curves=are_several)
     return notes
