@@ -25,9 +25,9 @@ export class Asker {
   async ask<K extends Kind>(request: Request<K>): Promise<Exchanges[K][1] | undefined> {
     const { store, engine } = this;
     const asked = store.state.program;
-    const isBeside = this.pending > 0 && request.do === "roll";
+    const isARollBesideARun = this.pending > 0 && request.do === "roll";
     const work = engine.isReady ? "working" : "loading";
-    if (!isBeside) store.update({ work, progress: undefined, asked: request.do });
+    if (!isARollBesideARun) store.update({ work, progress: undefined, asked: request.do });
     this.pending++;
     const answer = await engine.ask(request);
     this.pending--;

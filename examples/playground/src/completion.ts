@@ -1,7 +1,7 @@
 // What the editor offers to complete, and the keys that accept an offer.
 //
 // The list opens by itself while a word is typed, so it must not take keys that the visitor means
-// for the text. Only Tab enters it, unless it was asked for with Ctrl-Space.
+// for the text. Only Tab accepts a suggestion, unless Ctrl-Space has opened the list.
 import {
   type Completion,
   type CompletionContext,
@@ -48,9 +48,9 @@ export function completing(): Extension {
   return [
     autocompletion({ selectOnOpen: false, icons: false, defaultKeymap: false, interactionDelay: 0 }),
     Prec.highest(keymap.of(keys)),
-    EditorView.updateListener.of(({ startState, state }) => {
+    EditorView.updateListener.of(({ startState, state, docChanged }) => {
       const [wasOpen, isOpen] = [startState, state].map((own) => currentCompletions(own).length);
-      if (wasOpen && !isOpen) isAskedFor = false;
+      if (wasOpen ? !isOpen : docChanged) isAskedFor = false;
     }),
   ];
 }

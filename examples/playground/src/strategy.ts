@@ -39,8 +39,8 @@ export class StrategyTools {
   });
 
   /**
-   * Hides the rows that do not fit the search, which has a value for some columns, between commas.
-   * Rows that have those very values are preferred to rows that only contain them.
+   * Hides the rows that do not fit the query, which is a list of values with commas between them.
+   * Exact matches are preferred to partial ones.
    */
   search(): void {
     const wanted = this.query.value.toLowerCase().split(",").map(tidy).filter(Boolean);
@@ -48,7 +48,11 @@ export class StrategyTools {
     const fitting = (fits: (cell: string, value: string) => boolean) =>
       rows.filter((row) => {
         const cells = [...row.cells].slice(1).map((cell) => tidy(cell.textContent.toLowerCase()));
-        return wanted.every((value) => cells.some((cell) => fits(cell, value)));
+        // Each value uses up a cell, so that "3, 3" needs two of them.
+        return wanted.every((value) => {
+          const at = cells.findIndex((cell) => fits(cell, value));
+          return at >= 0 && cells.splice(at, 1);
+        });
       });
     const exact = fitting(isOrCovers);
     const loose = (cell: string, value: string) => isOrCovers(cell, value) || has(cell, value);
