@@ -179,7 +179,9 @@ def similar_words(word: str, known: Iterable[str], likeness: float = 0.7) -> lis
     """
     import difflib  # only errors need it, and start-up time counts
 
-    word, others = word[:80], sorted(set(known) - {word})
+    # `dmg3` is more likely one more name than a misspelling of `dmg2`.
+    word, letters = word[:80], re.sub("[0-9]", "0", word[:80])
+    others = sorted({other for other in known if re.sub("[0-9]", "0", other) != letters})
     alike = difflib.get_close_matches(word, others, cutoff=likeness)
     return list(dict.fromkeys([*slips_for(word, others), *alike]))
 

@@ -74,6 +74,8 @@ def test_advantage_keeps_the_best_of_several_totals(source, faces, dice, rule):
         ("roll20", "Sneak attack:", "cannot stand here"),
         ("foundry", "2d6advkh", "no translation for several dice"),
         ("foundry", "[[/damage 1d8 + @mod fire]]", "only the sheet knows"),
+        ("foundry", "1d20advmin10", "runs together"),
+        ("foundry", "[[/save dex 15]]", "no dice to roll"),
         ("avrae", "!r 2D20", "small letters"),
         ("avrae", "!rr 4d6kh3", "how many times"),
         ("avrae", "!rr 101 1d6", "from 1 to 100"),

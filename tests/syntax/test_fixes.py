@@ -43,6 +43,17 @@ def with_each_fix(problem, text):
         ("d20 + 3 >= 15+", "d20 + 3 >= 15"),
         ("5d6 count >=5 at least 2", "5d6 count >=5 >= 2"),
         ("max(d6 count 5, 6) is more than 3", "max(d6 count 5, 6) > 3"),
+        ("5d6 count 5 or 6 >= 2", "5d6 count [5, 6] >= 2"),
+        ("[d6 == 5 or 6, 2]", "[d6 in [5, 6], 2]"),
+        ("2d6 match 10+ as 2, 7-9 as 1, 6- as 0", "2d6 match >=10 as 2, 7..9 as 1, <=6 as 0"),
+        ("2d6 is between 7 and 9", "2d6 in 7..9"),
+        ("d20+5 15+", "d20+5 >= 15"),
+        ("4d6 drop the lowest", "4d6 drop lowest"),
+        ("4d6 reroll 1s keep best 3", "4d6 reroll 1 keep highest 3"),
+        ("3d6x10", "3d6 * 10"),
+        ("d6 * 1,000,000", "d6 * 1000000"),
+        ("d6 * 0,125", "d6 * 0.125"),
+        ("let dice = 3; d6 + diced6", "let dice = 3; d6 + dice d6"),
         ("five d6", "5d6"),
         ("five d6 count 5+", "5d6 count >=5"),
         ("4d6 keep highest three", "4d6 keep highest 3"),
@@ -77,7 +88,19 @@ def test_a_misspelt_definition_is_named_in_place_of_the_built_in():
     assert refusal("let bset = 3\nbest + 1").message == "`best` is not defined, but `bset` is"
 
 
-@pytest.mark.parametrize("typed", ["d20 + 5 +", "3d6 fire", "5d6 r 1", "d6 thne 3", "giant d6"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "d20 + 5 +",
+        "3d6 fire",
+        "5d6 r 1",
+        "d6 thne 3",
+        "giant d6",
+        "man(d6, d6)",
+        "d20+5,1d8",
+        "let v1 = 1; v1 + v2",
+    ],
+)
 def test_no_fix_is_offered_that_leaves_its_line_broken(typed):
     assert refusal(typed).fixes == ()
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
+from oddsmith.dialects.lookalikes import impossible_test
 from oddsmith.errors import Fix, LimitError, OddsmithError
 from oddsmith.source import CellSource, Source, Span, Translation
 from oddsmith.syntax.parser import parse_program
@@ -100,7 +101,8 @@ def _translations(line: Span) -> list[Fix]:
     for tool in TOOLS.values():
         with suppress(OddsmithError):
             text = guessed(line, tool)
-            if text != line.text.strip() and _parses(text):
+            # Nobody means `3d6x10` as dice that explode on a 10.
+            if text != line.text.strip() and not _has_an_impossible_test(text):
                 found.setdefault(text, []).append(tool.name)
     return [
         Fix(f"From {' or '.join(tools)}? Here that is written", line.lines, text)
@@ -108,10 +110,9 @@ def _translations(line: Span) -> list[Fix]:
     ]
 
 
-def _parses(text: str) -> bool:
-    with suppress(OddsmithError):
-        return bool(parse_program(text))
-    return False
+def _has_an_impossible_test(text: str) -> bool:
+    """Whether the text has a test that no die can pass. Raises an error if it does not parse."""
+    return any(map(impossible_test, parse_program(text).walk()))
 
 
 def _is_anydice(text: str, *, calls: bool = False) -> bool:

@@ -48,7 +48,7 @@ def lookalikes(program: n.Program) -> Iterator[Notice]:
                 _inline_roll,
                 _d66,
                 _compared_total,
-                _impossible_test,
+                impossible_test,
                 _remainder_over_a_line_end,
             ):
                 if found := find(node):
@@ -172,7 +172,7 @@ def _compared_total(node: n.Node) -> _Finding | None:
     )
 
 
-def _impossible_test(node: n.Node) -> _Finding | None:
+def impossible_test(node: n.Node) -> _Finding | None:
     """Finds a clause whose test no single die can pass, such as `2d6 reroll 7`."""
     if isinstance(node, n.Count):
         tests: list[n.Node | None] = [rule.test for rule in node.rules]

@@ -42,6 +42,8 @@ def faults_in(source: Source) -> Faults:
 def _is_never_a_truth(node: n.Node) -> bool:
     if isinstance(node, n.Literal):
         return node.span.text.lower() not in ("true", "false")
+    if isinstance(node, n.Count):
+        return True
     return isinstance(node, n.Dice) and isinstance(node.die, n.SidedDie)
 
 

@@ -15,7 +15,14 @@ from oddsmith.source import Span
 from oddsmith.syntax.words import KEYWORDS
 
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_COMPARISONS = {
+_WORDS_FOR_SIGNS = {
+    "greater than or equal to": ">=",
+    "less than or equal to": "<=",
+    "no less than": ">=",
+    "no more than": "<=",
+    "plus": "+",
+    "minus": "-",
+    "times": "*",
     "at least": ">=",
     "at most": "<=",
     "more than": ">",
@@ -31,9 +38,11 @@ _COMPARISONS = {
 }
 _CLAUSE = r"\b(?:count|reroll|while|explode|compound|keep|drop|match)\s+"
 _FACE = r"""(?:-?\d+\b(?![.\d])|"[^"]*"|'[^']*')"""
-_FACES = rf"({_FACE}(?:\s*(?:,\s*(?:or|and)\b|,|or\b|and\b)\s*{_FACE})+)"
-_NO_OPERAND = rf"(?=[ \t]*(?:$|[\n,;)\]}}<>=!#]|(?:{'|'.join([*KEYWORDS, *_COMPARISONS])})\b))"
-"""Follows the sign of `5+`, and so tells it from that of `5+1`."""
+_WITH_COMMAS = rf"{_FACE}(?:\s*,\s*{_FACE})"
+_FACES = rf"({_WITH_COMMAS}*(?:\s*,?\s*(?:or|and)\b\s*{_FACE})+|{_WITH_COMMAS}+)"
+"""Matches `4, 5 or 6`, and `5, 6`. A comma after the `or` is not part of the list."""
+_NO_OPERAND = rf"(?=[ \t]*(?:$|[\n,;)\]}}<>=!#]|(?:{'|'.join([*KEYWORDS, *_WORDS_FOR_SIGNS])})\b))"
+"""Matches where no operand follows, to tell `5+` from `5+1`."""
 _OR_MORE = rf"\s*(?:\+{_NO_OPERAND}|or (?:more|higher|better|above|greater)\b)"
 _OR_LESS = rf"\s*(?:-{_NO_OPERAND}|or (?:less|fewer|lower|below|under)\b)"
 
@@ -42,6 +51,10 @@ _Replacement = str | Callable[[re.Match[str]], str]
 
 def _listed(faces: str) -> str:
     return f"[{', '.join(re.findall(_FACE, faces))}]"
+
+
+def _sign_for(words: str) -> str:
+    return _WORDS_FOR_SIGNS[words.lower()]
 
 
 def _in_digits(word: str) -> str:
@@ -56,24 +69,34 @@ _HABITS: list[tuple[str, _Replacement]] = [
     # A target number: `count 5+`, `d20 >= 15+` and `reroll 2 or less`.
     (rf"({_CLAUSE}|,\s*)(\d+){_OR_MORE}", r"\1>=\2"),
     (rf"({_CLAUSE}|,\s*)(\d+){_OR_LESS}", r"\1<=\2"),
-    (rf"(?:[>=]?=\s*|(?<=\w )(?<!\d )|(?<=d\d )|(?<=d\d\d ))(\d+){_OR_MORE}", r">= \1"),
-    (rf"(?:[<=]?=\s*|(?<=d\d )|(?<=d\d\d ))(\d+){_OR_LESS}", r"<= \1"),
+    (rf"(?:[>=]?=\s*|(?<=[\w)] ))(\d+){_OR_MORE}", r">= \1"),
+    (rf"(?:[<=]?=\s*|(?<=[\w)] ))(\d+){_OR_LESS}", r"<= \1"),
+    # A range: `7-9 as 1` and `between 7 and 9`.
+    (r"(\d+)-(\d+)(?=\s+as\b)", r"\1..\2"),
+    (r"\b(?:is\s+)?between\s+(\d+)\s+and\s+(\d+)", r"in \1..\2"),
+    # Prose in a clause: `drop the lowest`, `keep best 3`, `explode on 10` and `reroll 1s`.
+    (rf"({_CLAUSE})(?:the|on)\s+(?=[\d<>]|high|low|best|worst)", r"\1"),
+    (rf"({_CLAUSE})(?:best|top)\b", r"\1highest"),
+    (rf"({_CLAUSE})(?:worst|bottom)\b", r"\1lowest"),
+    (rf"({_CLAUSE}\d+)s\b", r"\1"),
     # Words for signs and numbers.
-    (rf"\b(?:is\s+)?({'|'.join(_COMPARISONS)})\b", lambda found: _COMPARISONS[found[1].lower()]),
+    (rf"\b(?:is\s+)?({'|'.join(_WORDS_FOR_SIGNS)})\b", lambda found: _sign_for(found[1])),
+    (r"(?<=\d)\s*x\s*(?=\d)", " * "),
     (rf"\b({'|'.join(_NUMBER_WORDS)})\b(?:\s+(?=d\d))?", lambda found: _in_digits(found[1])),
     # Signs from mathematics and from programming.
     (r"\*\*", "^"),
     (r"\s*&&?\s*", " and "),
     (r"\s*\|\|?\s*", " or "),
-    ("<>", "!="),
+    ("<>|!==", "!="),
+    ("===", "=="),
     ("=>", ">="),
     ("=<", "<="),
     (r"…|\.\.\.", ".."),
     ("—", "-"),
     ("^//", "#"),
     # Numbers: `1,000`, `2,5` and `.5`. After a clause, a comma is far more likely to list faces.
-    (r"^([^\[({]*\d),(\d{3})\b", r"\1\2"),
-    (rf"^(?!.*{_CLAUSE})([^\[({{]*\d),(\d)", r"\1.\2"),
+    (r"^[^\[({,]*\b[1-9]\d{0,2}(?:,\d{3})+\b", lambda found: found[0].replace(",", "")),
+    (rf"^(?!.*{_CLAUSE})([^\[({{,]*\b\d+),(\d+)\b(?!,)", r"\1.\2"),
     (r"(?<![\w.])\.(\d)", r"0.\1"),
     # Dice: `3d 6`, `3dsides` and `nd6`.
     (r"(?<![\w)])(\d*)d\s+(\d+)", r"\1d\2"),

@@ -17,8 +17,8 @@ from oddsmith.repairs.habits import in_our_notation
 from oddsmith.repairs.spelling import Speller, Vocabulary
 from oddsmith.source import Source, Span
 
-_MOST_TRIALS, _MOST_CHARACTERS = 60, 100_000
-"""How many edits are tried, and how much text that may read in all. More would delay the error."""
+_MOST_EDITS, _MOST_CHARACTERS = 60, 100_000
+"""The most edits to try, and the most characters to parse in total. More would delay the error."""
 _MOST_HABITS, _LONGEST_LINE = 6, 300
 """How many habits are rewritten on one line, and how long that line may be."""
 
@@ -31,7 +31,7 @@ class Repairer:
     ) -> None:
         self._error, self._place, self._faults_in = error, place, faults_in
         self._tried: dict[str, Faults] = {}
-        self._allowed = min(_MOST_TRIALS, _MOST_CHARACTERS // len(place.source.text))
+        self._allowed = min(_MOST_EDITS, _MOST_CHARACTERS // len(place.source.text))
         self._before = faults_in(place.source)
 
     def _after(self, fix: Fix) -> Faults:
@@ -110,10 +110,22 @@ class Repairer:
         else:
             candidates = speller.for_a_name(self._place)
         guesses = [fix for fix in self._error.fixes if fix.is_a_guess]
-        best = min(self._mending(chain(candidates, guesses)), key=self._count_after, default=None)
+        splits = [fix for fix in guesses if " " in fix.text]  # as `n d6` is for `nd6`
+        mending = self._mending(chain(splits, candidates, guesses))
+        best = min(mending, key=self._count_after, default=None)
         if best and all(self._count_after(best) < self._count_after(fix) for fix in own):
             self._point_at(best, guesses)
             self.keep_what_parses()
+        elif any(map(self._is_misused, guesses)):
+            self._error.advise(None)
+
+    def _is_misused(self, fix: Fix) -> bool:
+        """Whether the guessed name exists, but cannot be used there, as in `mean(d6, d6)`."""
+        faults = self._after(fix)
+        return not isinstance(faults, ParseError) and any(
+            fault.span and fault.span.start == fix.span.start and "argument" in fault.message
+            for fault in faults
+        )
 
     def _mending(self, candidates: Iterable[Fix]) -> Iterator[Fix]:
         """Yields the candidates that mend the error, until one leaves no fault at all."""
@@ -147,7 +159,7 @@ def _edited(fix: Fix) -> str:
 
 
 def _as_one_edit(original: Source, last: Fix) -> Fix:
-    """Returns an edit of the original text, given the last of some edits to one of its lines."""
+    """Merges successive edits of one line, given the last, into one edit of the original text."""
     lines = last.span.lines
     growth = len(last.span.source.text) - len(original.text)
     span = Span(original, lines.start, lines.end - growth)

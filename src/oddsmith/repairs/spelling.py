@@ -22,7 +22,7 @@ from oddsmith.syntax.headings import HEADING_WORDS
 from oddsmith.syntax.words import ALL_KEYWORDS
 
 _MOST_UNKNOWN, _MOST_KNOWN = 100, 6
-"""Among how many words around a syntax error to suspect those that mean nothing, and the others.
+"""How many words near a syntax error are suspected: 100 if they mean nothing, and 6 if they do.
 
 More would delay the message, and a slip is seldom far from where the parser stops.
 """

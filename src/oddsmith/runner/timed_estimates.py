@@ -21,7 +21,7 @@ _SHARE_TO_FILL = 0.9
 """The share of the remaining time that is planned for. The rest is a margin against running over.
 """
 _LEAST_GROWTH, _MOST_GROWTH = 1.2, 8
-"""By what factor a run must have more trials than the last, and may have if that was brief."""
+"""Another run needs time for 1.2 times the trials. After a brief run, it gets at most 8 times."""
 _ENOUGH_SHARE, _ENOUGH_TRIALS = 0.02, 50
 """With less of the time or fewer trials than this, a run is too brief to tell the pace reliably."""
 _MOST_TRIALS = 10**15

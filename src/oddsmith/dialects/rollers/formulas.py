@@ -242,6 +242,9 @@ class Translator:
             modifier, match = next(((m, found) for m, found in fitting if found), (None, None))
             if not modifier or not match:
                 place = Span(source, offset + start, modifiers.span.end)
+                if "_" in text[start:]:
+                    hint = "Write the number of the modifier before it too, as in `adv1min10`."
+                    raise ParseError(f"`{place.text}` runs together with a modifier", place, hint)
                 known = f"the modifiers of {self._tool.name} that we have"
                 raise ParseError(f"`{place.text}` is not one of {known}", place)
             groups = match.groupdict("").items()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from oddsmith.dialects.rollers.chat import TOOLS, Formula, formulas_in, notice_of_unrolled_dice
+from oddsmith.errors import ParseError
 from oddsmith.notices import Notice
 from oddsmith.source import Source, Span, Translation
 from oddsmith.syntax import nodes as n
@@ -34,6 +35,8 @@ def program_of(source: Source, dialect: str) -> n.Program:
             )
         further.update(range(len(formulas) + 1, len(formulas) + len(found)))
         formulas += found
+    if not formulas and source.text.strip():
+        raise ParseError("this has no dice to roll", Span(source, 0, len(source.text)))
     # Without parentheses, a line that starts with a minus would continue the line above.
     lines = [f"({f.text})" if i and f.text[0] == "-" else f.text for i, f in enumerate(formulas)]
     text = source_of("\n".join(lines), None).text
