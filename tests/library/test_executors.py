@@ -165,11 +165,14 @@ def test_a_simulation_by_the_clock_is_repeated_by_its_trials(workers, spread):
 def test_the_trials_fill_most_of_the_time_and_no_more(monkeypatch, setup, each):
     clock = []
     monkeypatch.setattr(timed_estimates, "monotonic", lambda: sum(clock))
-    trials = timed_estimates.trials_in(
-        10, lambda count: clock.append(count * each + setup * (not clock))
-    )
-    assert 8 < sum(clock) + setup + trials * each <= 10
-    assert trials * each > 0.6 * (10 - 2 * setup)
+
+    def run(count):
+        clock.append(count * each + setup * (not clock))
+        return count
+
+    trials = timed_estimates.with_the_most_trials(10, run)
+    assert 7.5 < sum(clock) <= 10
+    assert trials * each > 0.6 * (10 - setup)
 
 
 @pytest.mark.parametrize(
