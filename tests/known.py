@@ -22,7 +22,9 @@ TOO_SLOW = (
 )
 """Known gaps. Each is given a few seconds, and is expected to run out of them."""
 SLOWEST = ("axis-allies-40v40", "bearing-off", "bridge-game-values", "twilight-imperium-fleets")
-"""Each of these takes about ten seconds together with its script."""
+SLOWEST += ("arkham-chaos-bag", "backgammon-bear-off", "quacks-potion")
+SLOWEST += ("knock-out-twelve", "long-countdown", "year-of-trading")
+"""Each of these takes ten seconds or more, counting any script that it is compared with."""
 
 
 def slow_case(case, name):

@@ -63,7 +63,7 @@ def test_more_programs(compare, seed):
     compare(nested(seed, 3), 50)
 
 
-@pytest.mark.slow
+@pytest.mark.longest
 @pytest.mark.parametrize("shapes", [SHAPES, ENDLESS_SHAPES], ids=["closed", "open-ended"])
 def test_each_rare_shape(shapes):
     writer, ways = Writer(Random(0)), Counter()
@@ -82,7 +82,7 @@ def test_twenty_thousand_programs(compare, seed):
     compare(nested(seed, 3), 25)
 
 
-@pytest.mark.slow
+@pytest.mark.longest
 def test_the_programs_reach_every_rewrite_and_every_instruction(monkeypatch):
     reached, verified = set(), rules.verified
 

@@ -11,7 +11,11 @@ from templates import Writer, programs
 
 @pytest.mark.parametrize(
     "count",
-    [25, pytest.param(120, marks=pytest.mark.slow), pytest.param(300, marks=pytest.mark.longest)],
+    [
+        25,
+        pytest.param(120, marks=pytest.mark.longest),
+        pytest.param(300, marks=pytest.mark.longest),
+    ],
 )
 def test_generated_programs(count):
     @settings(max_examples=count)

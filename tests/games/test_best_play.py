@@ -25,8 +25,8 @@ def turn(t, need) =
 @pytest.mark.parametrize(
     "seed",
     [
-        *[pytest.param(seed, marks=pytest.mark.slow) for seed in range(3)],
-        *[pytest.param(seed, marks=pytest.mark.longest) for seed in range(3, 8)],
+        pytest.param(0, marks=pytest.mark.slow),
+        *[pytest.param(seed, marks=pytest.mark.longest) for seed in range(1, 8)],
     ],
 )
 def test_generated_games_agree_with_their_trees(seed):

@@ -37,8 +37,8 @@ def check(table, text):
     "seed",
     [
         0,
-        *[pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 3)],
-        *[pytest.param(seed, marks=pytest.mark.longest) for seed in range(3, 25)],
+        pytest.param(1, marks=pytest.mark.slow),
+        *[pytest.param(seed, marks=pytest.mark.longest) for seed in range(2, 25)],
     ],
 )
 def test_generated_cyclic_games_have_the_value_of_their_best_policies(seed):
