@@ -33,9 +33,8 @@ def example(path):
 def test_every_row_of_every_example(path):
     script = oddsmith.load(path)
     trials = 120 if path.stem == "left_center_right" else 1500
-    for table, solved in zip(
-        script.run(trials=trials, seed=1).tables, script.run().tables, strict=True
-    ):
+    estimates = script.run(trials=trials, seed=1, limits=oddsmith.Limits(seconds=600))
+    for table, solved in zip(estimates.tables, script.run().tables, strict=True):
         for row, exact in zip(table.rows, solved.rows, strict=True):
             assert_close(row.distribution, exact.distribution)
 
