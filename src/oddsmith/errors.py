@@ -174,8 +174,8 @@ def speculating() -> Iterator[None]:
 def similar_words(word: str, known: Iterable[str], likeness: float = 0.7) -> list[str]:
     """Returns the known words that `word` could be a misspelling of, with the closest first.
 
-    Those are the words that differ by one slip of the fingers, and then the longer words whose
-    likeness, from 0 to 1, is at least the given one.
+    Words that differ by one typing slip come first, as `if` does for `fi`. Then come the words that
+    `difflib` rates at least as similar as `likeness`, which is a score from 0 to 1.
     """
     import difflib  # only errors need it, and start-up time counts
 

@@ -64,7 +64,7 @@ def _repair(error: OddsmithError, place: Span, dialect: str) -> None:
 
 
 def _offers_another_notation(error: OddsmithError, span: Span) -> bool:
-    """Returns whether the error's line is in another tool's notation, and if so says which."""
+    """Returns whether the error's line is in another notation. If so, its hint is replaced."""
     start = span.start - len(span.before)
     line = Span(span.source, start, span.start + len((span.text + span.after).partition("\n")[0]))
     if error.readings and not _needs_a_tools_reading(error, line):

@@ -29,7 +29,7 @@ More would delay the message, and a slip is seldom far from where the parser sto
 
 
 class Vocabulary(NamedTuple):
-    """What has to be known about a language to correct its spelling."""
+    """The words of one language, and the patterns with which `Speller` finds words in its text."""
 
     keywords: Collection[str]
     functions: Collection[str]

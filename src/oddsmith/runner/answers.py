@@ -47,7 +47,7 @@ class Method(NamedTuple):
 
     @property
     def allows_shortcuts(self) -> bool:
-        """Whether `shortcuts.py` may answer a row. It neither estimates nor explains."""
+        """Whether `shortcuts.py` may answer a row. Shortcuts cannot estimate or explain."""
         return self.trials is None and not self.explain
 
     def solver(self) -> Solver:

@@ -49,7 +49,7 @@ class Found(NamedTuple):
 
 
 class _Evaluated(NamedTuple):
-    """What the compiled code of an output gives for one row."""
+    """The odds of one row, as an output's compiled code returns them, and how to show them."""
 
     odds: Odds[Value]
     is_averaged: bool
